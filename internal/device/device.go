@@ -1,0 +1,94 @@
+// Package device is the contract between the things that run kernels and the
+// interfaces that users hold, with the parts that all devices share.
+package device
+
+import (
+	"context"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// A Device runs kernels. It and all that it returns are safe for concurrent use.
+type Device interface {
+	Info() *Info
+
+	// Load readies a linked module, which nobody changes afterwards. It is
+	// cheap: a kernel is compiled when it is asked for or first run.
+	Load(m *ir.Module) (Program, error)
+
+	// Alloc returns size bytes of zeros, aligned to MemoryAlign.
+	Alloc(size int) (Memory, error)
+}
+
+// MemoryAlign is the alignment of allocations: that of the widest OpenCL C type.
+const MemoryAlign = 128
+
+// Info describes a device.
+type Info struct {
+	Name         string // as users choose it: "cpu:avx2", "cuda:0"
+	Description  string
+	GPU          bool
+	Units        int // cores or multiprocessors
+	MaxGroupSize int
+	LocalMemory  int   // bytes for one work-group
+	GlobalMemory int64 // bytes
+}
+
+// A Program is a module on a device. Its kernels share its variables.
+// What it holds is released when it and its kernels become unreachable.
+type Program interface {
+	// Kernel returns f, a kernel of the program's module, or says what in it
+	// the device does not support.
+	Kernel(f *ir.Func) (Kernel, error)
+}
+
+// A Kernel can be launched.
+type Kernel interface {
+	// Run returns when the launch has ended, or with the context's error once it
+	// is cancelled. The caller has matched the arguments to the parameters.
+	// Run neither changes nor keeps l.
+	Run(ctx context.Context, l *Launch) error
+}
+
+// A Lister is a Kernel that can show the code that it runs for a grid.
+type Lister interface {
+	Listing(g Grid) (string, error)
+}
+
+// A Memory is an allocation on a device.
+type Memory interface {
+	Size() int
+	Addr() uint64 // as kernels see it
+	Read(to []byte, offset int) error
+	Write(from []byte, offset int) error
+
+	// Free releases the memory, which nothing may be using. Memory that becomes
+	// unreachable is released without it.
+	Free()
+}
+
+// A Launch is one run of a kernel.
+type Launch struct {
+	Grid
+	Args []Arg // one for each parameter
+}
+
+// A Grid is the work-items of a launch. In the dimensions past Dims, sizes are
+// 1 and offsets 0. Local is all zeros if the device is to choose, and otherwise
+// divides Global.
+type Grid struct {
+	Dims                  int
+	Global, Local, Offset [3]int
+}
+
+// An Arg is an argument; its parameter says which fields count. A buffer with
+// neither Bytes nor Memory is a null pointer.
+type Arg struct {
+	// Bytes is a value as it lies in memory, or a buffer on the Go heap, which
+	// holds the kernel's changes when Run returns. Buffers may overlap.
+	Bytes []byte
+
+	Memory Memory // a buffer on the device
+	Offset int    // where in Memory the buffer starts
+	Size   int    // of the buffer in Memory, or of local memory
+}

@@ -1,0 +1,98 @@
+package device
+
+import (
+	"unsafe"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// IsEmpty reports whether g has no work-items.
+func (g *Grid) IsEmpty() bool { return g.Global[0] == 0 || g.Global[1] == 0 || g.Global[2] == 0 }
+
+// ChooseLocal returns the group size of a launch: the grid's, else the one that
+// the kernel requires, else one of at most limit work-items that divides the grid.
+func ChooseLocal(g Grid, reqd [3]int, limit int) [3]int {
+	const wholeGroup, row = 256, 32
+	switch {
+	case g.Local != [3]int{}:
+		return g.Local
+	case reqd != [3]int{}:
+		return reqd
+	}
+	limit = min(limit, wholeGroup)
+	// Rows are kept short at first, so that a group of a plane is a patch of it.
+	x := divisor(g.Global[0], min(limit, row))
+	y := divisor(g.Global[1], limit/x)
+	z := divisor(g.Global[2], limit/(x*y))
+	return [3]int{divisor(g.Global[0], limit/(y*z)), y, z}
+}
+
+// divisor returns a large divisor of n, up to limit, and for choice one that fills whole vectors.
+func divisor(n, limit int) int {
+	if n <= limit {
+		return max(n, 1)
+	}
+	for _, step := range [...]int{32, 16, 1} {
+		for d := limit &^ (step - 1); d > 0 && n%step == 0; d -= step {
+			if n%d == 0 {
+				return d
+			}
+		}
+	}
+	return 1
+}
+
+// Len returns the size in bytes of a buffer, a value or local memory.
+func (a *Arg) Len() int {
+	if a.Memory == nil && a.Bytes != nil {
+		return len(a.Bytes)
+	}
+	return a.Size
+}
+
+// HostAddr returns where a buffer starts, or 0 for a null pointer. For a Memory
+// that is the address which its device's kernels see. The caller keeps a alive.
+func (a *Arg) HostAddr() uintptr {
+	if a.Memory != nil {
+		return uintptr(a.Memory.Addr()) + uintptr(a.Offset)
+	}
+	return uintptr(unsafe.Pointer(unsafe.SliceData(a.Bytes)))
+}
+
+// Overlap reports whether a buffer that is written shares a byte with another.
+func Overlap(args []Arg, written []bool) bool {
+	for i := range args {
+		if !written[i] {
+			continue
+		}
+		start, end := args[i].span()
+		for j := range args {
+			if from, to := args[j].span(); j != i && max(start, from) < min(end, to) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (a *Arg) span() (start, end uintptr) {
+	if start = a.HostAddr(); start == 0 {
+		return 0, 0
+	}
+	return start, start + uintptr(a.Len())
+}
+
+// IsNarrow reports whether 32 bits hold every id of l and every offset into its buffers.
+func IsNarrow(l *Launch) bool {
+	for d, n := range l.Global {
+		if n+l.Offset[d] > ir.MaxNarrowObject {
+			return false
+		}
+	}
+	for i := range l.Args {
+		if l.Args[i].Len() > ir.MaxNarrowObject {
+			return false
+		}
+	}
+	return true
+}

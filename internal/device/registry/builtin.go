@@ -1,0 +1,4 @@
+package registry
+
+// builtIn returns the drivers that need no import, best first.
+func builtIn() []driver { return nil }

@@ -16,11 +16,17 @@ type Copier struct {
 	// MapSpace, if set, renumbers address spaces.
 	MapSpace func(Space) Space
 
+	// KeepMeta keeps aliases, and all that the source attached to symbols and
+	// instructions. Otherwise an alias gives way to its address, and of metadata
+	// only operands and Note.Unroll remain.
+	KeepMeta bool
+
 	types   map[Type]Type
 	funcs   map[*Func]*Func
 	globals map[*GlobalVar]*GlobalVar
 	files   []int
 	data    []Value // From.Data to To.Data
+	nodes   []MD
 	pending []func()
 }
 
@@ -95,13 +101,22 @@ func (c *Copier) Global(g *GlobalVar) *GlobalVar {
 	}
 	if h == nil {
 		h = c.To.NewGlobal(g.Name, c.Type(g.Type), g.Space)
-		c.symbol(&h.Symbol, &g.Symbol)
-		h.ReadOnly = g.ReadOnly
-		c.pending = append(c.pending, func() { h.Init = c.value(c.To.Data, c.From.Data, c.data, g.Init) })
+		c.DefineGlobal(h, g)
 	}
 	c.globals[g] = h
 	return h
 }
+
+// DefineGlobal is Define for a variable.
+func (c *Copier) DefineGlobal(h, g *GlobalVar) {
+	c.globals[g] = h
+	c.symbol(&h.Symbol, &g.Symbol)
+	h.ReadOnly, h.Alias = g.ReadOnly, g.Alias
+	c.pending = append(c.pending, func() { h.Init = c.Constant(g.Init) })
+}
+
+// Constant returns the constant of To.Data that stands for v of From.Data.
+func (c *Copier) Constant(v Value) Value { return c.value(c.To.Data, c.From.Data, c.data, v) }
 
 // Type returns t as a type of To.
 func (c *Copier) Type(t Type) Type {
@@ -133,14 +148,20 @@ func (c *Copier) space(s Space) Space {
 
 func (c *Copier) symbol(to, from *Symbol) {
 	to.Linkage, to.Space, to.Align, to.Attrs = from.Linkage, c.space(from.Space), from.Align, c.attrs(from.Attrs)
+	if c.KeepMeta {
+		to.Meta = from.Meta
+		to.Meta.Attached = c.attachments(from.Meta.Attached)
+	}
 }
 
 func (c *Copier) attrs(from Attrs) Attrs {
-	to := slices.Clone(from)
-	for i := range to {
-		to[i].Type = c.Type(to[i].Type)
+	if !slices.ContainsFunc(from, func(a Attr) bool { return a.Type != Void }) {
+		return slices.Clip(from)
 	}
-	return to
+	return mapped(from, func(a Attr) Attr {
+		a.Type = c.Type(a.Type)
+		return a
+	})
 }
 
 func (c *Copier) body(g, f *Func) {
@@ -159,6 +180,12 @@ func (c *Copier) body(g, f *Func) {
 		}
 		g.Blocks[b] = BlockData{insts, slices.Clone(data.Succs), data.Name}
 	}
+	mentioned := func(v Value) Value {
+		if values[v] == None && !f.IsConst(v) {
+			return g.Undef(c.Type(f.Type(v))) // it has left the function
+		}
+		return c.value(g, f, values, v)
+	}
 	var args []Value
 	for _, data := range f.Blocks {
 		for _, v := range data.Insts {
@@ -167,21 +194,23 @@ func (c *Copier) body(g, f *Func) {
 			for _, a := range f.Args(v) {
 				args = append(args, c.value(g, f, values, a))
 			}
-			if f.Op(v) == OpPhi {
-				g.Set(w, c.inst(f, v))
+			switch in := c.inst(f, v); in.Op {
+			case OpPhi:
+				g.Set(w, in)
 				for i, pred := range f.Incoming(v) {
 					g.AddIncoming(w, args[i], pred)
 				}
-			} else {
-				g.Set(w, c.inst(f, v), args...)
+			case OpCall:
+				args[0] = g.CalleeAs(args[0], Type(in.Aux))
+				fallthrough
+			default:
+				g.Set(w, in, args...)
 			}
 			g.SetValueName(w, f.ValueName(v))
-			g.SetNote(w, c.note(f.Note(v)))
+			g.SetNote(w, c.note(f.Note(v), mentioned))
 		}
 	}
 }
-
-func (c *Copier) note(n *Note) *Note { return n }
 
 func (c *Copier) inst(f *Func, v Value) Inst {
 	in := f.insts[v]
@@ -196,23 +225,33 @@ func (c *Copier) inst(f *Func, v Value) Inst {
 		in.Aux = c.Global(c.From.Globals[in.Aux]).Index
 	case OpFuncAddr:
 		in.Aux = c.Func(c.From.Funcs[in.Aux]).Index
+	case OpMetadata:
+		in.Aux = uint32(c.Metadata(MD(in.Aux)))
 	}
 	return in
 }
 
 // value maps v from f to g, and copies it if it is a constant not yet seen.
 func (c *Copier) value(g, f *Func, values []Value, v Value) Value {
-	if v == None || values[v] != None {
-		return values[v]
-	}
-	if in := c.inst(f, v); in.Op == OpBytes {
-		values[v] = g.Bytes(in.Type, f.Text(v))
-	} else {
-		args := slices.Clone(f.Args(v))
-		for i, a := range args {
-			args[i] = c.value(g, f, values, a)
-		}
-		values[v] = g.Constant(in, args...)
+	if v != None && values[v] == None {
+		values[v] = c.constant(g, f, v, func(a Value) Value { return c.value(g, f, values, a) })
 	}
 	return values[v]
+}
+
+func (c *Copier) constant(g, f *Func, v Value, operand func(Value) Value) Value {
+	switch in := f.Inst(v); {
+	case in.Op == OpBytes:
+		return g.Bytes(c.Type(in.Type), f.Text(v))
+	case in.Op == OpAsm:
+		return g.InlineAsm(f.Asm(v))
+	case in.Op == OpGlobalAddr && c.From.Globals[in.Aux].Alias && !c.KeepMeta:
+		return c.aliasee(g, c.From.Globals[in.Aux].Init)
+	}
+	return g.Constant(c.inst(f, v), mapped(f.Args(v), operand)...)
+}
+
+// aliasee copies a constant of From.Data into g.
+func (c *Copier) aliasee(g *Func, v Value) Value {
+	return c.constant(g, c.From.Data, v, func(a Value) Value { return c.aliasee(g, a) })
 }

@@ -144,6 +144,9 @@ func (f *Func) New(in Inst, args ...Value) Value {
 	return v
 }
 
+// Grow makes room for n more values.
+func (f *Func) Grow(n int) { f.insts = slices.Grow(f.insts, n) }
+
 // Set turns v into another instruction, in the same place.
 func (f *Func) Set(v Value, in Inst, args ...Value) {
 	in.Block = f.insts[v].Block
@@ -238,6 +241,16 @@ func (f *Func) Callee(call Value) *Func {
 		return f.Module.Funcs[in.Aux]
 	}
 	return nil
+}
+
+// CalleeAs returns the operand with which to call callee as a function of type
+// sig. If it names a function of another type, that is a constant bitcast, so
+// that a direct call always matches its callee.
+func (f *Func) CalleeAs(callee Value, sig Type) Value {
+	if in := f.Inst(callee); in.Op == OpFuncAddr && f.Module.Funcs[in.Aux].Sig != sig {
+		return f.Constant(Inst{Op: OpBitcast, Type: in.Type}, callee)
+	}
+	return callee
 }
 
 // ValueName returns the name that the source gave v, if any.

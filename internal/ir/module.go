@@ -51,6 +51,7 @@ type GlobalVar struct {
 	Type     Type
 	Init     Value // in Module.Data; None for a declaration
 	ReadOnly bool
+	Alias    bool // it has no storage, and is another name for the address Init; Extract replaces it
 }
 
 // A Linkage says how a symbol binds to those of other modules.

@@ -12,9 +12,11 @@ const (
 	OpUndef
 	OpPoison
 	OpAggregate  // a vector, array or struct of the constant operands
-	OpBytes      // an array of numbers, or an integer too wide for Const, as little-endian Func.Text
+	OpBytes      // an array of numbers, or a number too wide for Const, as little-endian Func.Text
 	OpGlobalAddr // Aux indexes Module.Globals
 	OpFuncAddr   // Aux indexes Module.Funcs
+	OpMetadata   // Aux is an MD, which a call passes to an intrinsic
+	OpAsm        // inline assembly, as a callee; see Func.Asm
 	OpParam      // Aux indexes Func.Params
 
 	// Integer arithmetic, lane by lane. None of it traps: dividing by zero, overflowing a
@@ -179,6 +181,8 @@ var ops = [256]struct {
 	OpBytes:      {"bytes", 0, constant},
 	OpGlobalAddr: {"global", 0, constant},
 	OpFuncAddr:   {"func", 0, constant},
+	OpMetadata:   {"metadata", 0, constant},
+	OpAsm:        {"asm", 0, constant},
 	OpParam:      {"param", 0, 0},
 
 	OpAdd:    {"add", 2, intOp | commutative},

@@ -15,7 +15,7 @@ type TypeInfo struct {
 	Fields   []Type   // of a struct; the parameters of a function or a handle
 	Ints     []uint32 // a handle's integer parameters
 	Packed   bool
-	Opaque   bool // a named struct with no body
+	Opaque   bool // a named struct with no body; a handle that is a typed pointer to one, into the space Ints[0]
 	Variadic bool
 
 	size, align int64
@@ -158,6 +158,14 @@ func (ts *Types) Member(t Type, i int64) (Type, int64) {
 		elem = ts.Info(t).Elem
 	}
 	return elem, i * ts.Size(elem)
+}
+
+// AsPointer returns the pointer type that a handle was made from, and any other type itself.
+func (ts *Types) AsPointer(t Type) Type {
+	if t.Kind() == KindHandle && ts.Info(t).Opaque {
+		return Ptr(Space(ts.Info(t).Ints[0]))
+	}
+	return t
 }
 
 // String spells t for a message.

@@ -1,0 +1,196 @@
+package interp
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// An origin names the object that a pointer came from, which is the only one
+// that it may touch. It indexes group.objects, and past their end item.private.
+//
+// Memory holds bare addresses, so a pointer that comes from an integer, or from
+// memory that work-items share, has lost its origin. It may touch any object.
+type origin uint32
+
+const (
+	unknown origin = iota
+	firstGlobal
+)
+
+// Buffers and a program's variables have their real addresses. Other objects get
+// made-up ones that no process has, with gaps so that the end of one is not in the next.
+const (
+	localBase   = 1 << 60
+	privateBase = 1 << 61
+	gap         = 8
+)
+
+// A variable describes an object, apart from where it lies.
+type variable struct {
+	kind, name  string
+	size, align uint64
+	element     uint64 // the size of what an index counts; 0 if unknown
+	readOnly    bool
+}
+
+func newVariable(types *ir.Types, kind, name string, t ir.Type, align int64) *variable {
+	v := &variable{kind: kind, name: name, size: uint64(types.Size(t)), align: uint64(max(align, types.Align(t), gap))}
+	for t.Kind() == ir.KindArray {
+		t = types.Info(t).Elem
+	}
+	v.element = uint64(types.Size(t))
+	return v
+}
+
+func (v *variable) String() string {
+	if v.name == "" {
+		return "a " + v.kind
+	}
+	return v.kind + " " + v.name
+}
+
+// An object is a piece of memory that a kernel may touch.
+type object struct {
+	*variable
+	base uint64
+	data []byte
+}
+
+func (o *object) holds(addr, size uint64) bool {
+	offset := addr - o.base
+	return offset <= uint64(len(o.data)) && size <= uint64(len(o.data))-offset
+}
+
+func (o *object) isLocal() bool { return o.base&localBase != 0 }
+
+func alignUp(addr, align uint64) uint64 { return (addr + align - 1) &^ (align - 1) }
+
+// allocate adds a private object of n times v, full of zeros.
+func (w *item) allocate(v *variable, n uint64) cell {
+	start := int(alignUp(uint64(len(w.stack))+gap, min(v.align, maxItemBytes)))
+	size := int(min(min(v.size, maxItemBytes+1)*min(n, maxItemBytes+1), maxItemBytes+1))
+	end := start + size
+	w.charge(len(w.registers), end)
+	if end > cap(w.stack) {
+		w.stack = slices.Grow(w.stack, end-len(w.stack))
+		for i := range w.private {
+			o := &w.private[i]
+			o.data = w.stack[o.base-privateBase:][:len(o.data)]
+		}
+	}
+	w.stack = w.stack[:end]
+	w.fuel -= size / 64
+	o := object{v, privateBase + uint64(start), w.stack[start:]}
+	clear(o.data)
+	clear(w.pointersIn(o.base, uint64(size)))
+	w.private = append(w.private, o)
+	return cell{o.base, origin(len(w.group.objects) + len(w.private) - 1)}
+}
+
+// release keeps the first n private objects.
+func (w *item) release(n int) {
+	w.private, w.stack = w.private[:n], w.stack[:0]
+	if n > 0 {
+		last := &w.private[n-1]
+		w.stack = w.stack[:int(last.base-privateBase)+len(last.data)]
+	}
+}
+
+// pointersIn returns the part of w.pointers, if any, that goes with a range of memory.
+func (w *item) pointersIn(addr, size uint64) []cell {
+	if addr < privateBase {
+		return nil
+	}
+	start, n := addr-privateBase, uint64(len(w.pointers))
+	return w.pointers[min(start/8, n):min((start+size+7)/8, n)]
+}
+
+// remember notes that p has been stored at addr, so that a load gives it its origin back.
+func (w *item) remember(addr uint64, p cell) {
+	if addr >= privateBase {
+		word := int((addr - privateBase) / 8)
+		if word >= len(w.pointers) {
+			w.pointers = append(w.pointers, make([]cell, word+1-len(w.pointers))...)
+		}
+		w.pointers[word] = p
+	}
+}
+
+// recall returns the origin of the pointer that has been loaded from addr.
+func (w *item) recall(addr, bits uint64) origin {
+	if known := w.pointersIn(addr, 1); len(known) > 0 && known[0].bits == bits {
+		return known[0].origin
+	}
+	return unknown
+}
+
+// memory returns the size bytes at p, or ends the launch if p may not touch them.
+func (w *item) memory(p cell, size uint64, write bool) []byte {
+	o := w.objectOf(p, size)
+	if o == nil || !o.holds(p.bits, size) || write && o.readOnly {
+		w.stray(o, p.bits, size, write)
+	}
+	return o.data[p.bits-o.base:][:size]
+}
+
+func (w *item) objectOf(p cell, size uint64) *object {
+	shared := w.group.objects
+	switch i := int(p.origin); {
+	case p.origin == unknown:
+	case i < len(shared):
+		return &shared[i]
+	case i-len(shared) < len(w.private):
+		return &w.private[i-len(shared)]
+	}
+	var near *object
+	for _, objects := range [...][]object{shared[firstGlobal:], w.private} {
+		for i := range objects {
+			if o := &objects[i]; o.holds(p.bits, size) {
+				return o
+			} else if o.holds(p.bits, 0) {
+				near = o
+			}
+		}
+	}
+	return near
+}
+
+// stray reports an access that is not allowed. o is the object that was meant, if one is known.
+func (w *item) stray(o *object, addr, size uint64, write bool) {
+	const nullPage = 1 << 16
+	verb := "read"
+	if write {
+		verb = "write"
+	}
+	switch {
+	case o == nil && addr < nullPage:
+		w.fail(!write, "%s through a null pointer", verb)
+	case o == nil:
+		w.fail(!write, "%s at address %#x, which is in no buffer or variable of this launch", verb, addr)
+	case o.holds(addr, size):
+		w.fail(false, "write to %v, which is constant", o.variable)
+	}
+	element := int64(o.element)
+	if element == 0 {
+		element = int64(size)
+	}
+	length, offset := int64(len(o.data)), int64(addr-o.base)
+	index := max(offset, length) / element // of the first element that is not there
+	if offset < 0 {
+		index = (offset+1)/element - 1
+	}
+	w.fail(!write, "%s out of bounds: index %d of %v, which has length %d", verb, index, o.variable, length/element)
+}
+
+// fail ends the launch.
+func (w *item) fail(read bool, format string, args ...any) {
+	f := w.group.kernel.f
+	fault := &device.Fault{Kernel: f.Name, Where: f.Module.Where(w.position()), What: fmt.Sprintf(format, args...), Read: read}
+	for dim := range w.group.Dims {
+		fault.Item = append(fault.Item, w.query(ir.GlobalID, dim))
+	}
+	panic(fault)
+}

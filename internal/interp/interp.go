@@ -10,6 +10,7 @@ import (
 	"context"
 	"runtime"
 
+	"github.com/weftcompute/weft/internal/builtin"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -53,7 +54,10 @@ func (d *interpreter) Load(*ir.Module) (device.Program, error) {
 type program struct{ statics *device.Statics }
 
 func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
-	m := ir.Extract(f)
+	m, err := device.Prepare(f, builtin.Generic)
+	if err != nil {
+		return nil, err
+	}
 	k, err := compile(m.Funcs[0], p.statics)
 	if err != nil {
 		return nil, err

@@ -50,7 +50,13 @@ func (f *Func) Bytes(t Type, data string) Value {
 	return f.New(Inst{Op: OpBytes, Type: t, Aux: uint32(len(f.texts) - 1)})
 }
 
-// Text returns the data of an OpBytes.
+// BlockAddr returns the address of the block with that name in the function at fn.
+func (f *Func) BlockAddr(fn Value, block string) Value {
+	f.texts = append(f.texts, block)
+	return f.New(Inst{Op: OpBlockAddr, Type: f.Type(fn), Aux: uint32(len(f.texts) - 1)}, fn)
+}
+
+// Text returns the data of an OpBytes, or the label of an OpBlockAddr.
 func (f *Func) Text(v Value) string { return f.texts[f.insts[v].Aux] }
 
 // GlobalAddr returns the address of g.

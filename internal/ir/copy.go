@@ -243,6 +243,8 @@ func (c *Copier) constant(g, f *Func, v Value, operand func(Value) Value) Value 
 	switch in := f.Inst(v); {
 	case in.Op == OpBytes:
 		return g.Bytes(c.Type(in.Type), f.Text(v))
+	case in.Op == OpBlockAddr:
+		return g.BlockAddr(operand(f.Arg(v, 0)), f.Text(v))
 	case in.Op == OpAsm:
 		return g.InlineAsm(f.Asm(v))
 	case in.Op == OpGlobalAddr && c.From.Globals[in.Aux].Alias && !c.KeepMeta:

@@ -17,6 +17,7 @@ const (
 	OpFuncAddr   // Aux indexes Module.Funcs
 	OpMetadata   // Aux is an MD, which a call passes to an intrinsic
 	OpAsm        // inline assembly, as a callee; see Func.Asm
+	OpBlockAddr  // a function's address; Func.Text names its block. Linking refuses it
 	OpParam      // Aux indexes Func.Params
 
 	// Integer arithmetic, lane by lane. None of it traps: dividing by zero, overflowing a
@@ -135,8 +136,9 @@ const (
 	OpCall // callee, arguments; Aux is the function Type
 	OpPhi  // one operand for each of Func.Incoming
 	OpBr
-	OpCondBr // to Succs[0] if true
-	OpSwitch // selector, constants; Succs[0] is the default, and Succs[i] goes with operand i
+	OpCondBr     // to Succs[0] if true
+	OpSwitch     // selector, constants; Succs[0] is the default, and Succs[i] goes with operand i
+	OpIndirectBr // to the one of Succs whose address it is given. Linking refuses it
 	OpRet
 	OpUnreachable // ends the work-item, if it gets there
 
@@ -183,6 +185,7 @@ var ops = [256]struct {
 	OpFuncAddr:   {"func", 0, constant},
 	OpMetadata:   {"metadata", 0, constant},
 	OpAsm:        {"asm", 0, constant},
+	OpBlockAddr:  {"blockaddress", 1, constant},
 	OpParam:      {"param", 0, 0},
 
 	OpAdd:    {"add", 2, intOp | commutative},
@@ -290,6 +293,7 @@ var ops = [256]struct {
 	OpBr:          {"br", 0, terminator},
 	OpCondBr:      {"condbr", 1, terminator},
 	OpSwitch:      {"switch", variadic, terminator},
+	OpIndirectBr:  {"indirectbr", 1, terminator},
 	OpRet:         {"ret", variadic, terminator},
 	OpUnreachable: {"unreachable", 0, terminator},
 }

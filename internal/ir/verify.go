@@ -276,6 +276,8 @@ func (c *verifier) layout(b Block) {
 		targets = 1
 	case OpCondBr:
 		targets = 2
+	case OpIndirectBr:
+		targets = len(data.Succs)
 	case OpSwitch:
 		targets = len(f.Args(c.at))
 	}

@@ -64,6 +64,8 @@ func (c *verifier) literal(in *Inst, args []Value) {
 		c.same("a function's address", t, Ptr(c.m.Funcs[in.Aux].Space))
 	case OpMetadata:
 		c.node(MD(in.Aux))
+	case OpBlockAddr:
+		c.require(int(in.Aux) < len(c.f.texts) && c.f.Op(args[0]) == OpFuncAddr, "a block's address needs a function and a label")
 	case OpAsm:
 		c.require(int(in.Aux)+3 <= len(c.f.texts), "inline assembly has no text")
 	}
@@ -423,6 +425,8 @@ func (c *verifier) control(in *Inst, args []Value) Type {
 		return in.Type
 	case OpCondBr:
 		c.same("the condition", c.f.Type(args[0]), I1)
+	case OpIndirectBr:
+		c.need(scalarPtr(c.f.Type(args[0])), in.Op, "a pointer", c.f.Type(args[0]))
 	case OpSwitch:
 		c.cases(c.f.Type(args[0]), args[1:])
 	case OpRet:

@@ -1,0 +1,75 @@
+package llvm_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/weftcompute/weft/internal/ir"
+	"github.com/weftcompute/weft/internal/llvm"
+	"github.com/weftcompute/weft/internal/testenv"
+)
+
+func printed(t testing.TB, m *ir.Module) string {
+	t.Helper()
+	var text strings.Builder
+	if err := llvm.Print(&text, m); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func parsed(t testing.TB, text string) *ir.Module {
+	t.Helper()
+	m, err := llvm.Parse("test.ll", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// sameText reports the first line that differs.
+func sameText(t testing.TB, what, got, want string) {
+	t.Helper()
+	if got == want {
+		return
+	}
+	g, w := strings.Split(got+"\n(the end)", "\n"), strings.Split(want+"\n(the end)", "\n")
+	i := 0
+	for g[i] == w[i] {
+		i++
+	}
+	t.Fatalf("%s differs at line %d:\n got: %s\nwant: %s", what, i+1, g[i], w[i])
+}
+
+// reprinted reads and prints text, and checks that doing so again changes nothing.
+func reprinted(t testing.TB, text string) string {
+	t.Helper()
+	once := printed(t, parsed(t, text))
+	sameText(t, "the second printing", printed(t, parsed(t, once)), once)
+	return once
+}
+
+func eachSharedModule(t *testing.T, dir string, test func(t *testing.T, text string)) {
+	t.Helper()
+	root := os.DirFS(testenv.Shared(t, dir))
+	err := fs.WalkDir(root, ".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".ll" {
+			return err
+		}
+		text, err := fs.ReadFile(root, path)
+		t.Run(path, func(t *testing.T) { test(t, string(text)) })
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSharedModulesAreRead(t *testing.T) {
+	for _, dir := range []string{"corpus/parse", "corpus/to-spirv", "corpus/implicit-args", "acceptance"} {
+		eachSharedModule(t, dir, func(t *testing.T, text string) { reprinted(t, text) })
+	}
+}

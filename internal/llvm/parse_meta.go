@@ -112,7 +112,9 @@ func (p *parser) field() ir.MDField {
 				p.expected("a flag")
 			}
 		}
-		f.Text = p.src[start:p.last]
+		if f.Text = p.src[start:p.last]; f.Text == "DW_CC_LLVM_OpenCLKernel" {
+			f.Text = "DW_CC_LLVM_DeviceKernel" // LLVM 22 knows it by this name alone
+		}
 	default:
 		f.Node = p.metadata()
 	}

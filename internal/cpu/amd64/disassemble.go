@@ -1,0 +1,38 @@
+package amd64
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"golang.org/x/arch/x86/x86asm"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// Disassemble lists code that Compile gave, in Intel's syntax, and the constants after it.
+func (ISA) Disassemble(code []byte) string {
+	var out strings.Builder
+	pc := 0
+	for pc < len(code) && !strings.HasPrefix(string(code[pc:min(pc+len(endOfCode), len(code))]), endOfCode) {
+		text, size := decode(code[pc:], pc)
+		fmt.Fprintf(&out, "%5x:  %s\n", pc, text)
+		pc += size
+	}
+	for pc = ir.AlignUp(pc+len(endOfCode), poolAlign); pc+4 <= len(code); {
+		fmt.Fprintf(&out, "%5x:  dd", pc)
+		for end := min(pc+32, len(code)); pc+4 <= end; pc += 4 {
+			fmt.Fprintf(&out, " %08x", binary.LittleEndian.Uint32(code[pc:]))
+		}
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+func decode(code []byte, pc int) (text string, size int) {
+	in, err := x86asm.Decode(code, 64)
+	if err != nil {
+		return fmt.Sprintf("db %02x", code[0]), 1
+	}
+	return x86asm.IntelSyntax(in, uint64(pc), nil), in.Len
+}

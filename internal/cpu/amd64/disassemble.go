@@ -34,5 +34,20 @@ func decode(code []byte, pc int) (text string, size int) {
 	if err != nil {
 		return fmt.Sprintf("db %02x", code[0]), 1
 	}
-	return x86asm.IntelSyntax(in, uint64(pc), nil), in.Len
+	// A constant is shown by its offset in the listing. Package x86asm loses the base of one under EVEX.
+	const evexPrefix, modRMAt = 0x62, 5
+	for i, arg := range in.Args {
+		if m, ok := arg.(x86asm.Mem); ok && (m.Base == x86asm.RIP || code[0] == evexPrefix && code[modRMAt]&0xc7 == 5) {
+			in.Args[i] = x86asm.Mem{Disp: int64(pc+in.Len) + int64(int32(m.Disp))}
+		}
+	}
+	// It also takes the source of vpmovm2 for a write mask, and misses a broadcast into a comparison.
+	text = x86asm.IntelSyntax(in, uint64(pc), nil)
+	if in.Op == x86asm.VPMOVM2D || in.Op == x86asm.VPMOVM2Q {
+		text = strings.NewReplacer(" {", ", ", "}", "").Replace(text)
+	}
+	if in.Broadcast && !strings.Contains(text, "{1to") {
+		text = strings.Replace(text, "ptr", "bcst", 1)
+	}
+	return text, in.Len
 }

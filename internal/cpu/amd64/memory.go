@@ -148,7 +148,7 @@ func (s *selector) load(v, mask ir.Value) value {
 
 func (s *selector) store(v, mask ir.Value) value {
 	x, t := s.f.Arg(v, 1), s.argType(v, 1)
-	if !isStorable(t) || t.IsVector() && !s.isa.Supports(s.f.Op(v), ir.Void, t) {
+	if !isStorable(t) || t.IsVector() && !s.takes(s.f.Op(v), t) {
 		return s.refuse(v)
 	}
 	at := s.address(s.f.Arg(v, 0), true)
@@ -172,7 +172,7 @@ func (s *selector) indexed(v ir.Value) value {
 	f, args := s.f, s.f.Args(v)
 	scatters := f.Op(v) == ir.OpScatter
 	t, indices, mask := f.Type(pick(scatters, args[1], v)), args[len(args)-2], args[len(args)-1]
-	if !s.isa.Supports(f.Op(v), t, t) {
+	if !s.takes(f.Op(v), t) {
 		return s.refuse(v)
 	}
 	at, sh := s.address(args[0], false), s.shape(t)

@@ -60,7 +60,7 @@ func (s *selector) selectBlock() {
 	}
 	out.Params = s.phis[start:]
 	for _, v := range f.Blocks[s.block].Insts[len(phis):] {
-		result := s.selectInst(v)
+		result := s.selectInst(v) // which may grow s.values
 		s.values[v] = result
 	}
 	if start = len(s.phis); len(succs) == 1 && len(s.cfg.Preds(succs[0])) > 1 {
@@ -81,9 +81,9 @@ func (s *selector) blocks(list []ir.Block) []int32 {
 }
 
 func (s *selector) selectInst(v ir.Value) value {
-	in := s.f.Inst(v)
+	in := *s.f.Inst(v)
 	switch op, t := in.Op, in.Type; {
-	case t.IsVector() && !s.takes(v):
+	case t.IsVector() && !s.takes(op, t):
 		return s.refuse(v)
 	case op.IsFloatArith():
 		return s.floatArith(v)
@@ -128,11 +128,11 @@ func (s *selector) selectInst(v ir.Value) value {
 	return s.memoryOp(v)
 }
 
-// takes reports whether v, which gives a vector, is of the machine form and is supported.
-func (s *selector) takes(v ir.Value) bool {
-	t, lanes := s.f.Type(v), s.isa.Lanes()
+// takes reports whether an operation that gives or stores the vector t is of the machine form and is supported.
+func (s *selector) takes(op ir.Op, t ir.Type) bool {
+	lanes := s.isa.Lanes()
 	fits := t.Lanes() == lanes && t.Bits() <= 32 || t.Lanes() == lanes/2 && (t.Bits() >= 32 || t.IsBool()) && t.Bits() <= 64
-	return fits && s.isa.Supports(s.f.Op(v), t, t)
+	return fits && s.isa.Supports(op, t, t)
 }
 
 // refuse records that v cannot be compiled, and gives a value to carry on with.
@@ -219,7 +219,7 @@ func (s *selector) value(v ir.Value) value {
 		s.values = append(s.values, make([]value, missing)...)
 	}
 	if s.values[v] == 0 {
-		c := s.selectConstant(v)
+		c := s.selectConstant(v) // which may grow s.values
 		s.values[v] = c
 	}
 	return s.values[v]

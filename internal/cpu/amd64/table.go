@@ -238,7 +238,7 @@ var table = [256]row{
 	vpmuldq:    {"vpmuldq", 0, 0x663828, "vvv", lanewise | commutes},
 	vpmaddubsw: {"vpmaddubsw", 0x663804, 0, "vvv", avx},
 	vpmaddwd:   {"vpmaddwd", 0x660ff5, 0, "vvv", avx | commutes},
-	vpsadbw:    {"vpsadbw", 0, 0x660ff6, "vvv", avx | commutes},
+	vpsadbw:    {"vpsadbw", 0x660ff6, 0, "vvv", avx | commutes},
 	vpand:      {"vpand vpand vpandd vpandq", 0x660fdb, 0x660fdb, "vvv", lanewise | commutes},
 	vpandn:     {"vpandn vpandn vpandnd vpandnq", 0x660fdf, 0x660fdf, "vvv", lanewise},
 	vpor:       {"vpor vpor vpord vporq", 0x660feb, 0x660feb, "vvv", lanewise | commutes},

@@ -122,7 +122,7 @@ func (l lanes) countOnes(x value) value {
 	count := func(x value) value { return w.binary(vpshufb, counts, w.binary(vpand, x, w.all(0x0f0f0f0f))) }
 	bytes := w.binary(vpaddb, count(x), count(w.imm(vpsrl, x, 4)))
 	if l.sh.wide {
-		return l.binary(vpsadbw, bytes, l.all(0))
+		return w.binary(vpsadbw, bytes, w.all(0))
 	}
 	return l.binary(vpmaddwd, l.binary(vpmaddubsw, bytes, l.all(0x01010101)), l.all(0x00010001))
 }

@@ -14,7 +14,8 @@ type Builder struct {
 	// earlier block a in block b. Without it, reuse stays within a block.
 	Dominates func(a, b Block) bool
 
-	seen table
+	seen   table
+	ranges []Range // by value; the zero Range where none is worked out
 }
 
 // Emit adds an instruction and returns its value.

@@ -1,0 +1,66 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// IsReducible reports whether every cycle is a natural loop.
+func IsReducible(cfg *ir.CFG) bool {
+	for _, b := range cfg.Order {
+		for _, p := range cfg.Preds(b) {
+			if cfg.Rank(p) >= cfg.Rank(b) && !cfg.Dominates(b, p) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// FindTangles returns the entries of each outermost cycle that has several.
+//
+// It finds strongly connected components as Kosaraju does, by walking edges
+// backwards from each block in reverse postorder. A component with one entry
+// is a loop: its header is set aside and the rest is searched in the same way.
+func FindTangles(f *ir.Func, cfg *ir.CFG) (tangles [][]ir.Block) {
+	if IsReducible(cfg) {
+		return nil
+	}
+	region := make([]int, len(f.Blocks)) // a number for the component that a block was last put in
+	regions := 0
+	for work := [][]ir.Block{cfg.Order}; len(work) > 0; {
+		blocks := work[len(work)-1]
+		work = work[:len(work)-1]
+		outer := region[blocks[0]]
+		for _, root := range blocks {
+			if region[root] != outer {
+				continue
+			}
+			regions++
+			region[root] = regions
+			members := []ir.Block{root}
+			var entries []ir.Block
+			for i := 0; i < len(members); i++ {
+				isEntry := false
+				for _, p := range cfg.Preds(members[i]) {
+					if region[p] == outer {
+						region[p], members = regions, append(members, p)
+					}
+					isEntry = isEntry || region[p] != regions
+				}
+				if isEntry {
+					entries = append(entries, members[i])
+				}
+			}
+			if len(entries) > 1 {
+				tangles = append(tangles, entries)
+			} else if body := members[1:]; len(body) > 1 {
+				region[root] = -1
+				slices.SortFunc(body, func(a, b ir.Block) int { return cfg.Rank(a) - cfg.Rank(b) })
+				work = append(work, body)
+			}
+		}
+	}
+	return tangles
+}

@@ -1,0 +1,425 @@
+package opt
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// Limits on a kernel with all its calls inlined.
+const (
+	maxInstructions = 1 << 21
+	maxCallDepth    = 1000
+)
+
+// inline builds the kernel anew with every call replaced by a copy of its callee.
+// Only blocks that are reached get copied, so constant arguments prune branches.
+// On the way, constant expressions become instructions, OpGEP becomes OpPtrAdd,
+// allocas move to the entry, and every access gets an alignment.
+func inline(e *editor) {
+	kernel := e.f
+	n := inliner{editor: e, types: &kernel.Module.Types, callees: make([]callee, len(kernel.Module.Funcs))}
+	e.open(n.signature(kernel))
+	f := e.f
+	f.Reserve(2 * kernel.NumValues())
+	e.Block = f.NewBlock()
+	args := make([]ir.Value, len(f.Params))
+	for i, p := range kernel.Params {
+		args[i] = n.argument(f.Params[i].Value, kernel.Type(p.Value))
+	}
+	n.body(kernel, args, 0)
+	e.Ret()
+	e.newAllocas(n.allocas)
+	e.prune()
+}
+
+type inliner struct {
+	*editor
+	types   *ir.Types
+	callees []callee // by index in the module
+	allocas []ir.Value
+	depth   int
+	steps   int
+}
+
+type callee struct {
+	body   *ir.Func
+	active bool
+}
+
+// A frame is a copy of a function in the making.
+type frame struct {
+	g      *ir.Func
+	values []ir.Value
+	copies []blockCopy
+	work   []ir.Block // of g, in the order of discovery, which puts dominators first
+}
+
+type blockCopy struct{ first, last ir.Block } // Entry where there is none, but for g's own
+
+// signature returns an empty function with the kernel's parameters as the flat form has them.
+func (n *inliner) signature(kernel *ir.Func) *ir.Func {
+	params, types := slices.Clone(kernel.Params), make([]ir.Type, len(kernel.Params))
+	for i, p := range params {
+		t := kernel.Type(p.Value)
+		switch {
+		case p.Attrs.Has("byval"):
+			t = ir.Ptr(ir.Constant)
+		case t.IsVector() || t.IsAggregate():
+			params[i].Attrs, t = ir.Attrs{{Key: "byval", Type: t}}, ir.Ptr(ir.Constant)
+		case !t.IsPtr() && t != ir.F16 && t != ir.F32 && t != ir.F64:
+			t = ir.Int(8 * int(n.types.Size(t)))
+		}
+		types[i] = t
+	}
+	f := like(kernel, n.types.Func(ir.Void, types...))
+	copy(f.Params, params)
+	return f
+}
+
+// like returns a function of type sig with no body, and otherwise like g.
+func like(g *ir.Func, sig ir.Type) *ir.Func {
+	f := g.Module.Detached(g.Name, sig)
+	f.Symbol, f.CallConv, f.ReqdGroupSize = g.Symbol, g.CallConv, g.ReqdGroupSize
+	for i, p := range g.Params {
+		f.Params[i] = p
+		f.SetValueName(p.Value, g.ValueName(p.Value))
+	}
+	return f
+}
+
+// argument returns the value of type t that the flat kernel's parameter stands for.
+func (n *inliner) argument(param ir.Value, t ir.Type) ir.Value {
+	switch {
+	case t.IsVector() || t.IsAggregate():
+		return n.Load(t, param, ir.Aligned(n.types.Align(t)))
+	case t.IsPtr() || n.typeOf(t) == n.f.Type(param):
+		return param
+	}
+	return n.fromInt(param, t)
+}
+
+// body copies g to the end of the current block, and returns its result. The
+// builder is left where g has returned to.
+func (n *inliner) body(g *ir.Func, args []ir.Value, pos ir.Pos) ir.Value {
+	fr := frame{g: g, values: make([]ir.Value, g.NumValues()), copies: make([]blockCopy, len(g.Blocks))}
+	for i, p := range g.Params {
+		fr.values[p.Value] = n.byValue(g, p, args[i])
+	}
+	type exit struct {
+		block  ir.Block
+		result ir.Value
+	}
+	exits := make([]exit, 0, 4)
+	fr.copies[ir.Entry].first, fr.work = n.Block, append(make([]ir.Block, 0, len(g.Blocks)), ir.Entry)
+	for i := 0; i < len(fr.work); i++ {
+		b := fr.work[i]
+		n.Block = fr.copies[b].first
+		for _, v := range g.Blocks[b].Insts {
+			if n.Pos = g.Inst(v).Pos; n.Pos == 0 {
+				n.Pos = pos
+			}
+			if n.steps++; n.steps > maxInstructions {
+				n.refuse("more than %d instructions once its calls are inlined", maxInstructions)
+			}
+			switch op := g.Op(v); {
+			case op == ir.OpRet && len(g.Args(v)) > 0:
+				result := n.value(&fr, g.Arg(v, 0))
+				exits = append(exits, exit{n.Block, result})
+			case op == ir.OpRet:
+				exits = append(exits, exit{block: n.Block})
+			case op.IsTerminator():
+				n.branch(&fr, b, v)
+			default:
+				fr.values[v] = n.copy(&fr, v)
+			}
+		}
+		fr.copies[b].last = n.Block
+	}
+	n.fillPhis(&fr)
+	if len(exits) == 1 {
+		n.Block = exits[0].block
+		return exits[0].result
+	}
+	after, result := n.f.NewBlock(), ir.None
+	if n.Block = after; g.Result() != ir.Void {
+		result = n.Phi(n.typeOf(g.Result()))
+	}
+	for _, x := range exits {
+		if n.Block = x.block; result != ir.None {
+			n.f.AddIncoming(result, x.result, x.block)
+		}
+		n.Br(after)
+	}
+	n.Block = after
+	return result
+}
+
+// byValue gives a callee its own copy of an argument that is passed by pointer.
+func (n *inliner) byValue(g *ir.Func, p ir.Param, arg ir.Value) ir.Value {
+	byval, ok := p.Attrs.Find("byval")
+	if !ok {
+		return arg
+	}
+	own := n.alloca(byval.Type, 0)
+	n.allocas = append(n.allocas, own)
+	n.f.SetValueName(own, g.ValueName(p.Value))
+	align := n.types.Align(byval.Type)
+	if stated, ok := p.Attrs.Find("align"); ok {
+		align = parseAlign(stated.Value)
+		n.f.Inst(own).Sub = uint8(ir.Aligned(max(align, n.types.Align(byval.Type))))
+	}
+	n.Emit(ir.Inst{Op: ir.OpMemCopy, Aux: uint32(ir.Aligned(align))}, own, arg, n.f.Int(ir.I64, n.types.Size(byval.Type)))
+	return n.inSpace(own, g.Type(p.Value))
+}
+
+// inSpace returns the pointer p with the type t.
+func (e *editor) inSpace(p ir.Value, t ir.Type) ir.Value {
+	if e.f.Type(p) == t {
+		return p
+	}
+	return e.Op(ir.OpAddrSpaceCast, t, p)
+}
+
+// branch copies the terminator v of b, without the edges that cannot be taken.
+func (n *inliner) branch(fr *frame, b ir.Block, v ir.Value) {
+	op, succs := fr.g.Op(v), fr.g.Blocks[b].Succs
+	var buf [4]ir.Value
+	args := n.values(fr, buf[:0], fr.g.Args(v))
+	if len(args) > 0 && n.f.Op(args[0]) == ir.OpConst {
+		taken := slices.Index(args[1:], args[0]) + 1
+		if op == ir.OpCondBr && args[0] == n.f.Bool(false) {
+			taken = 1
+		}
+		op, args, succs = ir.OpBr, nil, succs[taken:taken+1]
+	}
+	br := n.Terminate(op, args, succs...)
+	n.f.SetNote(br, unrollNote(fr.g.Note(v)))
+	for i, s := range succs {
+		if fr.copies[s].first == ir.Entry {
+			fr.copies[s].first, fr.work = n.f.NewBlock(), append(fr.work, s)
+		}
+		n.f.Blocks[n.Block].Succs[i] = fr.copies[s].first
+	}
+}
+
+func unrollNote(note *ir.Note) *ir.Note {
+	if note == nil || note.Unroll == 0 {
+		return nil
+	}
+	return &ir.Note{Unroll: note.Unroll}
+}
+
+// fillPhis gives the copied phis an operand for each edge that was copied.
+func (n *inliner) fillPhis(fr *frame) {
+	for _, b := range fr.work {
+		from := fr.copies[b].last
+		for _, s := range fr.g.Blocks[b].Succs {
+			succs := n.f.Blocks[from].Succs
+			if len(fr.g.Phis(s)) == 0 || len(succs) == 1 && succs[0] != fr.copies[s].first {
+				continue
+			}
+			n.before(from, func() {
+				for _, phi := range fr.g.Phis(s) {
+					n.f.AddIncoming(fr.values[phi], n.value(fr, fr.g.PhiArg(phi, b)), from)
+				}
+			})
+			if len(succs) == 1 {
+				break
+			}
+		}
+	}
+}
+
+// before has emit add instructions just before the terminator of b.
+func (e *editor) before(b ir.Block, emit func()) {
+	data := &e.f.Blocks[b]
+	last := len(data.Insts) - 1
+	br := data.Insts[last]
+	e.Block, data.Insts = b, data.Insts[:last]
+	emit()
+	e.f.Append(b, br)
+}
+
+func (n *inliner) values(fr *frame, to, from []ir.Value) []ir.Value {
+	for _, a := range from {
+		to = append(to, n.value(fr, a))
+	}
+	return to
+}
+
+// value returns the copy of the operand v.
+func (n *inliner) value(fr *frame, v ir.Value) ir.Value {
+	if w := fr.values[v]; w != ir.None {
+		return w
+	}
+	g, f := fr.g, n.f
+	switch in := *g.Inst(v); {
+	case in.Op == ir.OpFuncAddr:
+		n.refuse("function pointers are not supported (@%s)", g.Module.Funcs[in.Aux].Name)
+	case in.Op == ir.OpBytes:
+		fr.values[v] = f.Bytes(in.Type, g.Text(v))
+	case in.Op == ir.OpAggregate:
+		return n.aggregate(fr, v)
+	case in.Op.IsConst():
+		in.Type = n.typeOf(in.Type)
+		fr.values[v] = f.Constant(in)
+	default:
+		return n.copy(fr, v) // a constant expression, computed wherever it is used
+	}
+	return fr.values[v]
+}
+
+// aggregate copies a constant whose members may be constant expressions.
+func (n *inliner) aggregate(fr *frame, v ir.Value) ir.Value {
+	f, t := n.f, fr.g.Type(v)
+	members := n.values(fr, nil, fr.g.Args(v))
+	constants := slices.Clone(members)
+	for i, m := range members {
+		if !f.IsConst(m) {
+			constants[i] = f.Undef(f.Type(m))
+		}
+	}
+	w := f.Aggregate(t, constants...)
+	for i, m := range members {
+		if index := f.Int(ir.I32, int64(i)); m != constants[i] && t.IsVector() {
+			w = n.Op(ir.OpInsertElement, t, w, m, index)
+		} else if m != constants[i] {
+			w = n.Op(ir.OpInsertValue, t, w, m, index)
+		}
+	}
+	if f.IsConst(w) {
+		fr.values[v] = w
+	}
+	return w
+}
+
+// typeOf makes a handle, such as an event, the integer that it is.
+func (n *inliner) typeOf(t ir.Type) ir.Type {
+	if t.Kind() == ir.KindHandle {
+		return ir.I64
+	}
+	return t
+}
+
+// copy emits the instruction v, which is no terminator.
+func (n *inliner) copy(fr *frame, v ir.Value) ir.Value {
+	f, in := n.f, *fr.g.Inst(v)
+	in.Pos, in.Type = 0, n.typeOf(in.Type)
+	if in.Op == ir.OpPhi {
+		return n.Emit(in)
+	}
+	var buf [8]ir.Value
+	if in.Op == ir.OpCall {
+		return n.call(fr.g.Callee(v), ir.Type(in.Aux), n.values(fr, buf[:0], fr.g.Args(v)[1:]))
+	}
+	args := n.values(fr, buf[:0], fr.g.Args(v))
+	switch in.Op {
+	case ir.OpFreeze:
+		if f.IsUndef(args[0]) {
+			return f.Zero(in.Type)
+		}
+		return args[0]
+	case ir.OpFRem:
+		n.refuse("frem has not been resolved")
+	case ir.OpGEP:
+		return n.elementPointer(in, args)
+	case ir.OpAlloca:
+		count, ok := f.ConstBits(args[0])
+		if !ok {
+			n.refuse("private arrays of variable length are not supported")
+		}
+		t := n.typeOf(ir.Type(in.Aux))
+		if count != 1 {
+			t = n.types.Array(t, int64(min(count, ir.MaxSize)))
+		}
+		w := n.alloca(t, ir.Access(in.Sub).Align())
+		f.SetValueName(w, fr.g.ValueName(v))
+		f.Inst(w).Pos, n.allocas = n.Pos, append(n.allocas, w)
+		return n.inSpace(w, in.Type)
+	case ir.OpLoad, ir.OpStore, ir.OpAtomicRMW, ir.OpCmpXchg, ir.OpCAS:
+		if t := in.Type; in.Access().Align() == 0 {
+			if in.Op != ir.OpLoad {
+				t = f.Type(args[1])
+			}
+			in.Aux = uint32(in.Access().WithAlign(n.types.Align(t)))
+		}
+	}
+	return n.Emit(in, args...)
+}
+
+func (n *inliner) call(g *ir.Func, sig ir.Type, args []ir.Value) ir.Value {
+	switch {
+	case g == nil:
+		n.refuse("indirect calls are not supported")
+	case g.IsDecl():
+		n.refuse("call of %s, which is not defined", g.Name)
+	case sig != g.Sig || len(args) != len(g.Params):
+		n.refuse("call of %s with a type other than its own, or with variable arguments", g.Name)
+	case n.callees[g.Index].active:
+		n.refuse("recursion is not supported (%s calls itself)", g.Name)
+	case n.depth == maxCallDepth:
+		n.refuse("calls are nested more than %d deep", maxCallDepth)
+	}
+	c := &n.callees[g.Index]
+	if c.body == nil {
+		c.body = promoted(g)
+	}
+	c.active, n.depth = true, n.depth+1
+	result := n.body(c.body, args, n.Pos)
+	c.active, n.depth = false, n.depth-1
+	return result
+}
+
+// promoted returns g with its variables in SSA form, if it has branches that
+// constant arguments might then decide.
+func promoted(g *ir.Func) *ir.Func {
+	if len(g.Blocks) == 1 || g.Op(g.Blocks[ir.Entry].Insts[0]) != ir.OpAlloca {
+		return g
+	}
+	e := newEditor(g.Clone())
+	defer e.release()
+	e.Fold = false
+	e.prune()
+	promote(e)
+	return e.f
+}
+
+// elementPointer lowers an OpGEP.
+func (n *inliner) elementPointer(in ir.Inst, args []ir.Value) ir.Value {
+	f, t := n.f, ir.Type(in.Aux)
+	offsets := in.Type.WithElem(ir.I64)
+	p := n.spread(args[0], in.Type)
+	for i, index := range args[1:] {
+		if i > 0 && t.Kind() == ir.KindStruct {
+			if f.Type(index).IsVector() {
+				index = f.Member(index, 0)
+			}
+			field, _ := f.ConstInt(index)
+			var offset int64
+			t, offset = n.types.Member(t, field)
+			p = n.Binary(ir.OpPtrAdd, p, f.Int(offsets, offset))
+			continue
+		}
+		if i > 0 {
+			t, _ = n.types.Member(t, 0)
+		}
+		index = n.spread(n.Resize(index, f.Type(index).WithElem(ir.I64), true), offsets)
+		p = n.Binary(ir.OpPtrAdd, p, n.Imm(ir.OpMul, index, n.types.Size(t)))
+	}
+	return p
+}
+
+// spread returns x in every lane of t, unless it has that type.
+func (n *inliner) spread(x ir.Value, t ir.Type) ir.Value {
+	if n.f.Type(x) == t {
+		return x
+	}
+	return n.Op(ir.OpSplat, t, x)
+}
+
+func parseAlign(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return alignAt(max(n, 1), 0)
+}

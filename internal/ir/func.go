@@ -300,6 +300,3 @@ func (f *Func) Clone() *Func {
 	g.consts.slots = slices.Clone(f.consts.slots)
 	return &g
 }
-
-// Reserve makes room for n more values.
-func (f *Func) Reserve(n int) { f.insts = slices.Grow(f.insts, n) }

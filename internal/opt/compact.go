@@ -14,7 +14,7 @@ func compact(e *editor) {
 	for _, data := range g.Blocks {
 		size += len(data.Insts)
 	}
-	f.Reserve(size + size/2)
+	f.Grow(size + size/2)
 	var value func(v ir.Value) ir.Value
 	operands := func(args []ir.Value, v ir.Value) []ir.Value {
 		for _, a := range g.Args(v) {

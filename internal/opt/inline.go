@@ -22,7 +22,7 @@ func inline(e *editor) {
 	n := inliner{editor: e, types: &kernel.Module.Types, callees: make([]callee, len(kernel.Module.Funcs))}
 	e.open(n.signature(kernel))
 	f := e.f
-	f.Reserve(2 * kernel.NumValues())
+	f.Grow(2 * kernel.NumValues())
 	e.Block = f.NewBlock()
 	args := make([]ir.Value, len(f.Params))
 	for i, p := range kernel.Params {

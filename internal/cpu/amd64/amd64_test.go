@@ -164,3 +164,27 @@ func BenchmarkCompile(b *testing.B) {
 		})
 	}
 }
+
+func TestDivisionByConstants(t *testing.T) {
+	eachISA(t, func(t *testing.T, isa ISA) {
+		memory := make([]byte, outputAt+4*64)
+		for seed := range uint64(600) {
+			m := newMaker(isa, seed)
+			typ := oneOf(m.Rand, ir.I32, ir.I64, ir.Vector(ir.I32, isa.Lanes()))
+			d := oneOf(m.Rand, edgy(m.Rand, typ), m.Uint64N(200)-100)
+			for op := ir.OpUDiv; op <= ir.OpSRem; op++ {
+				m.output(m.Binary(op, m.input(typ, 0), m.F.Const(typ, d)), outputAt+64*int(op-ir.OpUDiv))
+			}
+			m.Ret(m.F.Zero(ir.I32))
+			c := compile(t, isa, m.F)
+			for range 40 {
+				// A wrong multiplier shows first beside the largest multiples.
+				x := edgy(m.Rand, typ)
+				write(memory, typ, oneOf(m.Rand, x, x/max(d, 1)*d, x/max(d, 1)*d-1))
+				if err := c.check(memory); err != nil {
+					t.Fatalf("%v by %#x: %v", typ, d, err)
+				}
+			}
+		}
+	})
+}

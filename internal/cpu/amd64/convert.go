@@ -41,6 +41,8 @@ func (w word) extend(from ir.Type, signed bool, x value) value {
 	switch in := w.def(x); {
 	case from == ir.I1 && signed:
 		return w.update(neg, x, 0)
+	case from == ir.I32 && signed && w.origins[x].kind == repeating:
+		return w.constant(w.t, uint64(int32(w.origins[x].bits)))
 	case from == ir.I32 && signed:
 		return w.unary(movsxd, x).Def
 	case signed:

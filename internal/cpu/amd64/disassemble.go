@@ -34,10 +34,9 @@ func decode(code []byte, pc int) (text string, size int) {
 	if err != nil {
 		return fmt.Sprintf("db %02x", code[0]), 1
 	}
-	// A constant is shown by its offset in the listing. Package x86asm loses the base of one under EVEX.
-	const evexPrefix, modRMAt = 0x62, 5
+	// A constant is shown by its offset in the listing. Package x86asm loses the base of one in a vector instruction.
 	for i, arg := range in.Args {
-		if m, ok := arg.(x86asm.Mem); ok && (m.Base == x86asm.RIP || code[0] == evexPrefix && code[modRMAt]&0xc7 == 5) {
+		if m, ok := arg.(x86asm.Mem); ok && (m.Base == x86asm.RIP || m.Base == 0 && m.Index == 0) {
 			in.Args[i] = x86asm.Mem{Disp: int64(pc+in.Len) + int64(int32(m.Disp))}
 		}
 	}

@@ -86,6 +86,8 @@ func (s *selector) scalarArith(v ir.Value) value {
 		switch {
 		case isImm && (n == 3 || n == 5 || n == 9):
 			return w.lea(place{base: x, index: x, shift: uint8(bits.TrailingZeros64(uint64(n - 1)))})
+		case isImm && n > 0 && n&(n-1) == 0:
+			return w.update(shlImm, x, int64(bits.TrailingZeros64(uint64(n))))
 		case isImm:
 			return w.unary(imulImm, x).with(n).Def
 		}
@@ -117,7 +119,7 @@ func (w word) accumulate(o op, kind ir.Op, x, y value) value {
 func (s *selector) mulHigh32(signed bool, x, y value) value {
 	w := s.word(ir.I64)
 	if signed {
-		x, y = w.unary(movsxd, x).Def, w.unary(movsxd, y).Def
+		x, y = w.extend(ir.I32, true, x), w.extend(ir.I32, true, y)
 	}
 	return w.update(shrImm, w.binary(imul, x, y), 32)
 }

@@ -60,8 +60,7 @@ func (s *selector) selectBlock() {
 	}
 	out.Params = s.phis[start:]
 	for _, v := range f.Blocks[s.block].Insts[len(phis):] {
-		result := s.selectInst(v) // which may grow s.values
-		s.values[v] = result
+		s.define(v, s.selectInst(v))
 	}
 	if start = len(s.phis); len(succs) == 1 && len(s.cfg.Preds(succs[0])) > 1 {
 		for _, phi := range f.Phis(succs[0]) {
@@ -85,6 +84,8 @@ func (s *selector) selectInst(v ir.Value) value {
 	switch op, t := in.Op, in.Type; {
 	case t.IsVector() && !s.takes(op, t):
 		return s.refuse(v)
+	case s.dividesByConstant(v):
+		return s.divideByConstant(v)
 	case op.IsFloatArith():
 		return s.floatArith(v)
 	case op.IsIntArith() && !t.IsVector():
@@ -215,14 +216,17 @@ func (s *selector) argType(v ir.Value, i int) ir.Type { return s.f.Type(s.f.Arg(
 
 // value returns the virtual register of v.
 func (s *selector) value(v ir.Value) value {
+	if int(v) >= len(s.values) || s.values[v] == 0 {
+		s.define(v, s.selectConstant(v))
+	}
+	return s.values[v]
+}
+
+func (s *selector) define(v ir.Value, x value) {
 	if missing := int(v) + 1 - len(s.values); missing > 0 {
 		s.values = append(s.values, make([]value, missing)...)
 	}
-	if s.values[v] == 0 {
-		c := s.selectConstant(v) // which may grow s.values
-		s.values[v] = c
-	}
-	return s.values[v]
+	s.values[v] = x
 }
 
 func (s *selector) constant(t ir.Type, bits uint64) value { return s.value(s.f.Const(t, bits)) }

@@ -1,6 +1,10 @@
 package amd64
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"math/bits"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // A lanes builds instructions on vector or mask registers that hold one type, which may be a scalar float.
 type lanes struct {
@@ -140,8 +144,8 @@ func (l lanes) shift(kind ir.Op, x value, count ir.Value) value {
 
 func (l lanes) rotate(x value, count ir.Value) value {
 	width := l.t.Bits()
-	bits, isConst := l.f.ConstBits(count)
-	switch n := int(bits) & (width - 1); {
+	by, isConst := l.f.ConstBits(count)
+	switch n := int(by) & (width - 1); {
 	case isConst && l.isa == AVX512:
 		return l.imm(vprol, x, n)
 	case isConst:
@@ -163,7 +167,9 @@ func (l lanes) isExtended(v ir.Value, ext ir.Op) bool {
 
 func (l lanes) multiply(a, b ir.Value) value {
 	x, y := l.value(a), l.value(b)
-	switch {
+	switch n, _ := l.f.ConstBits(b); {
+	case bits.OnesCount64(n) == 1:
+		return l.imm(vpsll, x, bits.TrailingZeros64(n))
 	case l.sh.wide && l.isExtended(a, ir.OpZExt) && l.isExtended(b, ir.OpZExt):
 		return l.binary(vpmuludq, x, y)
 	case l.sh.wide && l.isExtended(a, ir.OpSExt) && l.isExtended(b, ir.OpSExt):

@@ -85,9 +85,9 @@ type compiler struct {
 var compilers = sync.Pool{New: func() any { return new(compiler) }}
 
 func (c *compiler) allocate(isa ISA, f *ir.Func) error {
-	c.program.reset(isa)
 	expandAtomics(f)
 	splitCriticalEdges(f)
+	c.program.reset(isa, f.NumValues())
 	if err := c.selector.run(&c.program, f); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"strings"
 	"sync"
@@ -140,31 +141,6 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-// BenchmarkCompile gives the time for each instruction, which should not grow with their number.
-func BenchmarkCompile(b *testing.B) {
-	all := recipes(AVX512)
-	for _, size := range []struct {
-		name       string
-		statements int
-	}{{"small", 40}, {"large", 400}, {"huge", 4000}} {
-		b.Run(size.name, func(b *testing.B) {
-			var insts int
-			for seed := uint64(0); b.Loop(); seed++ {
-				b.StopTimer()
-				f, _ := randomFunc(AVX512, all, seed%16, size.statements)
-				for _, block := range f.Blocks {
-					insts += len(block.Insts)
-				}
-				b.StartTimer()
-				if _, _, err := AVX512.Compile(f); err != nil {
-					b.Fatal(err)
-				}
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(insts), "ns/inst")
-		})
-	}
-}
-
 func TestDivisionByConstants(t *testing.T) {
 	eachISA(t, func(t *testing.T, isa ISA) {
 		memory := make([]byte, outputAt+4*64)
@@ -187,4 +163,45 @@ func TestDivisionByConstants(t *testing.T) {
 			}
 		}
 	})
+}
+
+// mixer returns a straight line of rounds like those of SHA-256.
+func mixer(rounds int) *ir.Func {
+	m := newMaker(AVX512, 0)
+	var words []ir.Value
+	for i := range 24 {
+		words = append(words, m.input(ir.Vector(ir.I32, 16), 64*i))
+	}
+	for range rounds {
+		w := words[len(words)-24:]
+		spread := m.Binary(ir.OpXor, m.Binary(ir.OpXor, m.Imm(ir.OpRotl, w[23], 7), m.Imm(ir.OpRotl, w[23], 21)), m.Imm(ir.OpLShr, w[9], 3))
+		choice := m.Binary(ir.OpXor, m.Binary(ir.OpAnd, w[22], w[21]), m.Binary(ir.OpAnd, m.Not(w[22]), w[20]))
+		words = append(words, m.Binary(ir.OpAdd, m.Binary(ir.OpAdd, spread, choice), m.Imm(ir.OpAdd, w[0], m.Int64())))
+	}
+	m.output(words[len(words)-1], 0)
+	m.Ret(m.F.Zero(ir.I32))
+	return m.F
+}
+
+// BenchmarkCompile gives the time for each instruction, which should not grow with their number.
+func BenchmarkCompile(b *testing.B) {
+	run := func(name string, f *ir.Func) {
+		var insts int
+		for _, block := range f.Blocks {
+			insts += len(block.Insts)
+		}
+		b.Run(fmt.Sprint(name, "/", insts), func(b *testing.B) {
+			for b.Loop() {
+				if _, _, err := AVX512.Compile(f.Clone()); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*insts), "ns/inst")
+		})
+	}
+	for _, size := range []int{40, 400, 4000, 40000} {
+		f, _ := randomFunc(AVX512, recipes(AVX512), 3, size)
+		run("branchy", f)
+		run("straight", mixer(size))
+	}
 }

@@ -16,19 +16,19 @@ type epoch struct{ effects, accesses int32 }
 func (c *combiner) run(p *program) {
 	c.program = p
 	c.sweep()
-	if p.isa == AVX512 {
-		c.eachInst(func(in *inst) {
-			switch in.op {
-			case kand, kandn:
-				c.maskCompare(in)
-			case vpblendm, vmov:
-				c.maskSource(in)
-			case vpand, vpandn, vpor, vpxor:
-				for c.mergeLogic(in) {
-				}
+	c.eachInst(func(in *inst) {
+		switch in.op {
+		case kortest, vtest:
+			c.mergeTest(in)
+		case kand, kandn:
+			c.maskCompare(in)
+		case vpblendm, vmov:
+			c.maskSource(in)
+		case vpand, vpandn, vpor, vpxor:
+			for p.isa == AVX512 && c.mergeLogic(in) {
 			}
-		})
-	}
+		}
+	})
 	c.foldLoads()
 	c.compact()
 }
@@ -68,7 +68,9 @@ func (c *combiner) sweep() {
 
 func (c *combiner) count(in *inst, n int32) {
 	for _, v := range &in.Uses {
-		c.uses[v] += n
+		if v != 0 {
+			c.uses[v] += n
+		}
 	}
 }
 
@@ -87,6 +89,19 @@ func (c *combiner) replace(user, taken, merged *inst) {
 	c.count(merged, 1)
 	merged.Def = user.Def
 	*user, taken.op = *merged, nop
+}
+
+// mergeTest lets a test of a mask against itself do the or, or the and, that gives the mask.
+func (c *combiner) mergeTest(in *inst) {
+	m := in.Uses[inA]
+	if m != in.Uses[inC] || c.uses[m] != 2 || c.origins[m].inst < c.start {
+		return
+	}
+	if def := c.def(m); def.op == pick(in.op == kortest, kor, vpand) {
+		merged := *in
+		merged.Uses[inA], merged.Uses[inC] = def.Uses[inB], def.Uses[inC]
+		c.replace(in, def, &merged)
+	}
 }
 
 // maskCompare turns an and with a comparison into a comparison under a mask.
@@ -212,7 +227,7 @@ func (c *combiner) mergeLogic(in *inst) bool {
 
 // foldLoads turns loads into memory operands, where they move past nothing that they must not.
 func (c *combiner) foldLoads() {
-	c.epochs = c.epochs[:0]
+	c.epochs = slices.Grow(c.epochs[:0], len(c.insts))
 	var now epoch
 	c.eachInst(func(in *inst) {
 		for k := inC; k >= inA && in.op != nop; k-- {
@@ -252,7 +267,7 @@ func (c *combiner) foldLoad(in *inst, k int, load *inst) {
 
 // compact closes the gaps, and tells the allocator of the instructions that are left.
 func (c *combiner) compact() {
-	c.Insts = c.Insts[:0]
+	c.Insts = slices.Grow(c.Insts[:0], len(c.insts))
 	for i := range c.Blocks {
 		b, start := &c.Blocks[i], int32(len(c.Insts))
 		for k := b.Start; k < b.End; k++ {

@@ -1,6 +1,10 @@
 package amd64
 
-import "github.com/weftcompute/weft/internal/cpu/regalloc"
+import (
+	"slices"
+
+	"github.com/weftcompute/weft/internal/cpu/regalloc"
+)
 
 // A value is a virtual register.
 //
@@ -109,10 +113,12 @@ type program struct {
 	allocas, allocaAlign int64
 }
 
-func (p *program) reset(isa ISA) {
+// reset empties p, and makes room for about n instructions.
+func (p *program) reset(isa ISA, n int) {
 	p.isa, p.allocas, p.allocaAlign = isa, 0, 1
-	p.insts, p.data, p.Blocks = p.insts[:0], p.data[:0], p.Blocks[:0]
-	p.Values, p.origins = append(p.Values[:0], regalloc.ValueInfo{}), append(p.origins[:0], origin{inst: -1})
+	p.insts, p.data, p.Blocks = slices.Grow(p.insts[:0], n), p.data[:0], p.Blocks[:0]
+	p.Values, p.origins = slices.Grow(p.Values[:0], n), slices.Grow(p.origins[:0], n)
+	p.newValue(regalloc.ValueInfo{}) // stands for none
 	p.Regs[generalClass] = 0xffff &^ (1 << rsp)
 	p.Regs[vectorClass] = (1<<isa.Registers() - 1) << v0
 	p.Regs[maskClass] = 0xfe << k0 // as a mask, k0 means none

@@ -86,7 +86,7 @@ func (e *emitter) conflicts(v, head ir.Value, size int) bool {
 	if in.Op != ir.OpLoad && in.Op != ir.OpStore || !in.IsPlain() {
 		return true
 	}
-	if in.Op == ir.OpLoad && f.Op(head) == ir.OpLoad || !e.mayOverlap(f.Arg(v, 0), f.Arg(head, 0)) {
+	if in.Op == ir.OpLoad && f.Op(head) == ir.OpLoad || !e.origins.MayOverlap(f.Arg(v, 0), f.Arg(head, 0)) {
 		return false
 	}
 	base, at := splitAddress(f, f.Arg(v, 0))

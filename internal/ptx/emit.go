@@ -51,6 +51,8 @@ type emitter struct {
 	cfg     Config
 	statics string
 	loops   *analysis.Loops
+	origins *analysis.Origins
+	written []bool // by parameter
 	kernel  Kernel
 	err     error
 
@@ -58,7 +60,7 @@ type emitter struct {
 
 	// By value.
 	uses
-	facts   []fact
+	zeros   []int // see findZeros
 	regs    []string
 	arrival []string // where a phi's predecessors leave its next value
 	bundles []bundle
@@ -72,15 +74,17 @@ func newEmitter(f *ir.Func, cfg Config, statics string) *emitter {
 	if cfg.Local == [3]int{} {
 		cfg.Local = f.ReqdGroupSize
 	}
+	flow := ir.NewCFG(f)
 	e := &emitter{
-		f: f, cfg: cfg, statics: statics, loops: analysis.FindLoops(f, ir.NewCFG(f)),
+		f: f, cfg: cfg, statics: statics,
+		loops: analysis.FindLoops(f, flow), origins: analysis.FindOrigins(f, flow), written: analysis.UseOf(f).Writes,
 		kernel: Kernel{Entry: identifier(f.Name), Block: block(cfg.Local)},
 		labels: len(f.Blocks),
 	}
 	n := f.NumValues()
 	e.regs, e.arrival, e.bundles = make([]string, n), make([]string, n), make([]bundle, n)
 	e.uses = findUses(f, e.loops.Order)
-	e.findFacts()
+	e.findZeros()
 	return e
 }
 

@@ -33,10 +33,6 @@ type Config struct {
 	Local [3]int // the group size, or zeros for any
 	Split bool   // the grid is run in parts, each told its first group
 
-	// ReadOnly marks the parameters whose buffers the kernel never writes. It is
-	// nil unless each buffer that is written overlaps no other.
-	ReadOnly []bool
-
 	// Align is nil, or for each parameter a power of two up to MaxAccess that
 	// divides its buffer's address. An access that claims more is split.
 	Align []int

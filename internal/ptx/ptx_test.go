@@ -31,8 +31,7 @@ func assemble(t *testing.T, text string) {
 	}
 }
 
-// compileFlat compiles the first function of text. A buffer whose parameter is
-// noalias readonly is taken to be read-only, and one that is named odd is unaligned.
+// compileFlat compiles the first function of text. Buffers are aligned, but for one named odd.
 func compileFlat(t *testing.T, text string, cfg Config) (*Kernel, error) {
 	t.Helper()
 	m, err := llvm.ParseOps("test.ll", text)
@@ -41,13 +40,10 @@ func compileFlat(t *testing.T, text string, cfg Config) (*Kernel, error) {
 	}
 	f := m.Funcs[0]
 	for _, p := range f.Params {
-		cfg.ReadOnly, cfg.Align = append(cfg.ReadOnly, p.Attrs.Has("readonly")), append(cfg.Align, MaxAccess)
+		cfg.Align = append(cfg.Align, MaxAccess)
 		if f.ValueName(p.Value) == "odd" {
 			cfg.Align[len(cfg.Align)-1] = 2
 		}
-	}
-	if !slices.Contains(cfg.ReadOnly, true) {
-		cfg.ReadOnly = nil
 	}
 	cfg.Statics = slices.Repeat([]uint64{0x7f0000000000}, len(m.Globals))
 	return Compile(f, cfg)

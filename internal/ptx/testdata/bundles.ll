@@ -1,5 +1,5 @@
 ; Neighbours become vectors where alignment is known and nothing comes between them.
-define spir_kernel void @bundles(ptr addrspace(1) noalias readonly %in, ptr addrspace(1) %out, ptr addrspace(1) %odd, i32 %i) {
+define spir_kernel void @bundles(ptr addrspace(1) noalias %in, ptr addrspace(1) %out, ptr addrspace(1) %odd, i32 %i) {
   %wide = sext i32 %i to i64
   %bytes = shl i64 %wide, 4
   %p0 = call ptr addrspace(1) @weft.ptradd.p1(ptr addrspace(1) %in, i64 %bytes)

@@ -257,16 +257,17 @@ func (f *Func) CalleeAs(callee Value, sig Type) Value {
 func (f *Func) ValueName(v Value) string { return at(f.names, v) }
 
 // SetValueName names v. Names need not differ.
-func (f *Func) SetValueName(v Value, name string) { put(&f.names, v, name) }
+func (f *Func) SetValueName(v Value, name string) { put(&f.names, v, name, cap(f.insts)) }
 
 // Note returns what the source attached to v, or nil. Notes are shared between
 // copies of an instruction, so replace one rather than change it.
 func (f *Func) Note(v Value) *Note { return at(f.notes, v) }
 
 // SetNote attaches n to v.
-func (f *Func) SetNote(v Value, n *Note) { put(&f.notes, v, n) }
+func (f *Func) SetNote(v Value, n *Note) { put(&f.notes, v, n, cap(f.insts)) }
 
 // at and put read and write a side table that is only as long as it needs to be.
+// It grows to the given room at once.
 func at[T any](table []T, v Value) (x T) {
 	if int(v) < len(table) {
 		return table[v]
@@ -274,12 +275,12 @@ func at[T any](table []T, v Value) (x T) {
 	return x
 }
 
-func put[T comparable](table *[]T, v Value, x T) {
+func put[T comparable](table *[]T, v Value, x T, room int) {
 	if missing := int(v) + 1 - len(*table); missing > 0 {
 		if x == *new(T) {
 			return
 		}
-		*table = append(*table, make([]T, missing)...)
+		*table = append(slices.Grow(*table, room-len(*table)), make([]T, missing)...)
 	}
 	(*table)[v] = x
 }

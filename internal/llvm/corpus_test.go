@@ -1,9 +1,12 @@
 package llvm_test
 
 import (
+	"flag"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -72,4 +75,45 @@ func TestSharedModulesAreRead(t *testing.T) {
 	for _, dir := range []string{"corpus/parse", "corpus/to-spirv", "corpus/implicit-args", "acceptance"} {
 		eachSharedModule(t, dir, func(t *testing.T, text string) { reprinted(t, text) })
 	}
+}
+
+// llvmTool runs a tool of LLVM 22 as a filter.
+func llvmTool(t *testing.T, tool, input string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, tool+"-22"), args...)
+	var messages strings.Builder
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &messages
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", tool, err, &messages)
+	}
+	return string(output)
+}
+
+// The order of the predecessors in a block's comment is that of its uses, which is not part of the module.
+var predecessors = regexp.MustCompile(`(?m) +; preds = .*$`)
+
+// canonical returns text as LLVM 22 writes it after a trip through bitcode.
+func canonical(t *testing.T, text string) string {
+	t.Helper()
+	return predecessors.ReplaceAllString(llvmTool(t, "llvm-dis", llvmTool(t, "llvm-as", text)), "")
+}
+
+// sameToLLVM checks that LLVM cannot tell text from what weft makes of it.
+func sameToLLVM(t *testing.T, text string) {
+	t.Helper()
+	sameText(t, "LLVM's reading", canonical(t, reprinted(t, text)), canonical(t, text))
+}
+
+// Each file costs four runs of LLVM's tools, so only a sample is compared unless the flag is given.
+var wholeCorpus = flag.Bool("corpus", false, "compare every file of ../shared/corpus/parse with LLVM's reading, not one in ten")
+
+func TestCorpusIsTheSameToLLVM(t *testing.T) {
+	n := 0
+	eachSharedModule(t, "corpus/parse", func(t *testing.T, text string) {
+		if n++; n%10 != 0 && !*wholeCorpus {
+			t.Skip("not in the sample; use -corpus")
+		}
+		sameToLLVM(t, text)
+	})
 }

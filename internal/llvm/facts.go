@@ -27,18 +27,23 @@ func readKernelFacts(f *ir.Func, structNamed func(string) ir.Type) {
 	if types == 0 {
 		types = attached.Find("kernel_arg_type")
 	}
+	text := func(list ir.MD, i int) string {
+		const longest = 4096 // every parameter could name one vast string
+		s := meta.Operand(list, i).Text
+		return s[:min(len(s), longest)]
+	}
 	unnamed := !slices.ContainsFunc(f.Params, func(p ir.Param) bool { return f.ValueName(p.Value) != "" })
 	f.Meta.UnnamedParams = unnamed && names != 0
 	for i := range f.Params {
 		p := &f.Params[i]
 		if unnamed {
-			f.SetValueName(p.Value, meta.Operand(names, i).Text)
+			f.SetValueName(p.Value, text(names, i))
 		}
-		p.TypeName = plainTypeName(meta.Operand(types, i).Text)
+		p.TypeName = plainTypeName(text(types, i))
 		if !f.Type(p.Value).IsPtr() {
 			continue
 		}
-		p.ReadOnly = strings.Contains(meta.Operand(quals, i).Text, "const")
+		p.ReadOnly = strings.Contains(text(quals, i), "const")
 		if pointee, ok := strings.CutSuffix(p.TypeName, "*"); ok && p.Pointee == ir.Void {
 			p.Pointee = typeNamed(pointee, structNamed)
 		}

@@ -273,6 +273,9 @@ func unescape(s string) string {
 	return string(out)
 }
 
+// matters marks the bytes that skipGroup looks at.
+var matters = [256]bool{'"': true, ';': true, '/': true, '(': true, ')': true, '{': true, '}': true}
+
 // skipGroup moves past the bracket that closes the current one, without making tokens.
 func (l *lexer) skipGroup() {
 	opener, closer := byte(l.tok.kind), byte('}')
@@ -280,6 +283,9 @@ func (l *lexer) skipGroup() {
 		closer = ')'
 	}
 	for src, i, depth := l.src, l.pos, 1; i < len(src); i++ {
+		if !matters[src[i]] {
+			continue
+		}
 		switch c := src[i]; c {
 		case '"':
 			i = l.stringEnd(i) - 1

@@ -20,11 +20,12 @@ import (
 const (
 	maxSource    = 1 << 30 // bytes
 	maxNesting   = 256     // of types, constants and metadata written in place
+	maxTypeParts = 1 << 20 // in a type written out, where a named struct is one
 	maxIntWidth  = 1 << 16
-	maxFields    = 64      // named ones, in a node of debug information
 	maxExpansion = 1 << 24 // lanes of splats that are not numbers, and bytes of wide integers
-	maxAttrs     = 1024    // in one list
-	maxGroups    = 16      // that one list names
+	maxFields    = 64      // named ones, in a node of debug information
+	maxAttrs     = 256     // in one list
+	maxGroups    = 16      // that one list of attributes names
 )
 
 // Parse reads a module verbatim, and verifies it. Its error is an [*Error].
@@ -100,7 +101,7 @@ func newParser(file, text string, ops bool) *parser {
 		lexer: lexer{name: file, src: strings.TrimPrefix(text, "\ufeff")},
 		m:     m, types: &m.Types, f: m.Data, ops: ops,
 		symbols: map[name]*entity{}, named: map[name]*namedType{}, groups: map[string]ir.Attrs{}, comdats: map[string]bool{},
-		typeState:     typeState{depths: map[ir.Type]int{}},
+		typeState:     typeState{shapes: map[ir.Type]shape{}, suffixed: map[string]bool{}},
 		metadataState: metadataState{nodes: map[string]ir.MD{}, strings: map[string]ir.MD{}, files: map[ir.MD]int{}},
 	}
 }
@@ -189,6 +190,9 @@ func (p *parser) addEntity(first token) {
 			p.failAt(first.off, "the type %%%s is defined twice", first.text)
 		}
 		p.named[first.name()] = &namedType{start: int32(p.pos)}
+		if dot := strings.LastIndexByte(first.text, '.'); dot > 0 && isNumeral(first.text[dot+1:]) {
+			p.suffixed[first.text[:dot]] = true
+		}
 	case first.kind == tMetadata && first.numbered:
 		if p.nodes[first.text] != 0 {
 			p.failAt(first.off, "!%s is defined twice", first.text)

@@ -2,7 +2,6 @@ package llvm
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/weftcompute/weft/internal/ir"
@@ -25,161 +24,6 @@ type bodyState struct {
 	preds    []ir.Block // of the phi being read
 	argTypes []ir.Type  // of the call being read
 	notes    []ir.Note  // a slab to allocate from
-}
-
-// A local is a value, or else a label, counted from 1. The two share their names.
-type local struct {
-	value ir.Value
-	label int32
-}
-
-// A scope maps names to locals.
-type scope struct {
-	named    map[name]local
-	numbered []local // those numbered densely, as nearly all are
-	next     int     // the number of the next unnamed local
-}
-
-func (s *scope) reset(size int) {
-	// Clearing takes as long as the map has ever been big.
-	if s.named == nil || len(s.named) > 4*size+256 {
-		s.named = map[name]local{}
-	}
-	clear(s.named)
-	s.numbered, s.next = slices.Grow(s.numbered[:0], size)[:size], 0
-	clear(s.numbered)
-}
-
-// A slot is the key of a local in a scope.
-type slot struct {
-	name
-	index int // in scope.numbered, or -1
-}
-
-func (p *parser) slotOf(id token) slot {
-	if !id.numbered {
-		return slot{id.name(), -1}
-	}
-	return p.locals.slot(p.localNumber(id))
-}
-
-func (p *parser) localNumber(id token) int {
-	n, err := strconv.ParseInt(id.text, 10, 32)
-	if err != nil {
-		p.failAt(id.off, "the number %s is too large", id.text)
-	}
-	return int(n)
-}
-
-func (s *scope) slot(n int) slot {
-	if n < len(s.numbered) {
-		return slot{index: n}
-	}
-	return slot{name{strconv.Itoa(n), true}, -1}
-}
-
-func (s *scope) get(k slot) local {
-	if k.index >= 0 {
-		return s.numbered[k.index]
-	}
-	return s.named[k.name]
-}
-
-func (s *scope) set(k slot, l local) {
-	if k.index >= 0 {
-		s.numbered[k.index] = l
-	} else {
-		s.named[k.name] = l
-	}
-}
-
-// newSlot returns the slot and the name of a local being defined. One without a name gets the next number.
-func (p *parser) newSlot(id token) (slot, string) {
-	s := &p.locals
-	if id.kind != tEOF && !id.numbered {
-		return p.slotOf(id), id.text
-	}
-	if id.numbered {
-		n := p.localNumber(id)
-		if n < s.next {
-			p.failAt(id.off, "%%%d comes out of order: expected %%%d or later", n, s.next)
-		}
-		s.next = n
-	}
-	s.next++
-	return s.slot(s.next - 1), ""
-}
-
-func (p *parser) typedValue() ir.Value { return p.value(p.typ()) }
-
-// value reads a local or a constant of type t.
-func (p *parser) value(t ir.Type) ir.Value {
-	if p.tok.kind != tLocal {
-		return p.constant(t)
-	}
-	id := p.tok
-	k := p.slotOf(id)
-	l := p.locals.get(k)
-	switch {
-	case l.label != 0:
-		p.fail("%%%s is a label, not a value", id.text)
-	case l.value == ir.None:
-		l.value = p.f.New(ir.Inst{Type: t})
-		p.locals.set(k, l)
-		p.unknown = append(p.unknown, id)
-	case p.f.Type(l.value) != t:
-		p.mismatch(id.off, "%"+id.text, p.f.Type(l.value), t)
-	}
-	p.next()
-	return l.value
-}
-
-// define makes the value of an instruction, in the place of any earlier uses of its name.
-func (p *parser) define(id token, in ir.Inst, args []ir.Value) ir.Value {
-	if in.Type == ir.Void {
-		if id.kind != tEOF {
-			p.failAt(id.off, "an instruction without a result cannot have a name")
-		}
-		return p.f.New(in, args...)
-	}
-	k, name := p.newSlot(id)
-	l := p.locals.get(k)
-	switch {
-	case l == local{}:
-		l.value = p.f.New(in, args...)
-		p.locals.set(k, l)
-	case l.label != 0 || p.f.Op(l.value) != ir.OpInvalid:
-		p.failAt(id.off, "%%%s is defined twice, or is also a label", id.text)
-	case p.f.Type(l.value) != in.Type:
-		p.mismatch(id.off, "%"+id.text, in.Type, p.f.Type(l.value))
-	default:
-		p.f.Set(l.value, in, args...)
-	}
-	p.f.SetValueName(l.value, name)
-	return l.value
-}
-
-// labelAt returns the index in p.labels of the label in a slot.
-func (p *parser) labelAt(k slot, id token) (index int32, isNew bool) {
-	l := p.locals.get(k)
-	if l.value != ir.None {
-		p.failAt(id.off, "%%%s is a value, not a label", id.text)
-	}
-	if isNew = l.label == 0; isNew {
-		p.labels = append(p.labels, ir.NoBlock)
-		l.label = int32(len(p.labels))
-		p.locals.set(k, l)
-	}
-	return l.label - 1, isNew
-}
-
-func (p *parser) labelRef() ir.Block {
-	id := p.take(tLocal, "a label")
-	index, isNew := p.labelAt(p.slotOf(id), id)
-	if isNew {
-		p.unknown = append(p.unknown, id)
-	}
-	return ir.Block(index)
 }
 
 // successor reads "label %name" and adds it to the current block's successors.
@@ -208,11 +52,11 @@ func (p *parser) body(e *entity) {
 	p.f, p.labels, p.unknown, p.starts = f, p.labels[:0], p.unknown[:0], make([]int32, 0, size+size/4)
 	p.line, p.at = e.line, int(e.first.off)
 	for i, id := range e.params {
-		k, name := p.newSlot(id)
-		if p.locals.get(k) != (local{}) {
+		l, name := p.newLocal(id)
+		if l.value != ir.None {
 			p.failAt(id.off, "%%%s is defined twice", id.text)
 		}
-		p.locals.set(k, local{value: f.Params[i].Value})
+		l.value = f.Params[i].Value
 		f.SetValueName(f.Params[i].Value, name)
 	}
 	for p.basicBlock(); p.tok.kind != '}' && !p.is("uselistorder"); {
@@ -231,8 +75,9 @@ func (p *parser) body(e *entity) {
 	readKernelFacts(f, p.structNamed)
 }
 
+// structNamed returns the struct that clang gave a name, or Void if there is none or several.
 func (p *parser) structNamed(text string) ir.Type {
-	if n := p.named[name{text: text}]; n != nil {
+	if n := p.named[name{text: text}]; n != nil && !p.suffixed[text] {
 		return n.t
 	}
 	return ir.Void
@@ -243,8 +88,8 @@ func (p *parser) basicBlock() {
 	if p.tok.kind == tLabel {
 		id = p.take(tLabel, "")
 	}
-	k, name := p.newSlot(id)
-	index, _ := p.labelAt(k, id)
+	l, name := p.newLocal(id)
+	index, _ := p.labelAt(l, id)
 	if p.labels[index] != ir.NoBlock {
 		p.failAt(id.off, "the label %%%s is defined twice", id.text)
 	}
@@ -258,7 +103,7 @@ func (p *parser) basicBlock() {
 
 func (p *parser) resolveLabels() {
 	for _, id := range p.unknown {
-		l := p.locals.get(p.slotOf(id))
+		l := p.local(id)
 		if l.label != 0 && p.labels[l.label-1] == ir.NoBlock || l.label == 0 && p.f.Op(l.value) == ir.OpInvalid {
 			p.failAt(id.off, "%%%s is not defined", id.text)
 		}

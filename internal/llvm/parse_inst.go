@@ -110,7 +110,7 @@ func flagNamed(word string, op ir.Op) ir.Flags {
 		return ir.NSW
 	}
 	for i := range flagWords {
-		if w := &flagWords[i]; w.name == word {
+		if w := &flagWords[i]; w.name[0] == word[0] && w.name == word {
 			return w.flags
 		}
 	}

@@ -9,9 +9,10 @@ import (
 )
 
 type typeState struct {
-	depths    map[ir.Type]int // how deeply each compound type nests
-	resolving int             // named types whose definitions are being read
-	pointedTo bool            // the type being read there is only a pointer's pointee
+	shapes    map[ir.Type]shape // of the compound types
+	suffixed map[string]bool // the names that also occur with a number after them
+	resolving int               // named types whose definitions are being read
+	pointedTo bool              // the type being read there is only a pointer's pointee
 
 	noHandles, madeHandles bool
 }
@@ -53,25 +54,35 @@ func (p *parser) namedType(id token) ir.Type {
 	case p.atStruct():
 		n.t = p.structType(id.text)
 	default:
-		n.t = p.member()
+		n.t = p.typ()
 	}
 	p.resolving--
 	n.end, p.lexer = p.tok.off, resume
 	return n.t
 }
 
+// A shape measures a type. Names let a short text describe a vast one.
+type shape struct{ depth, parts int }
+
 func (p *parser) intern(info ir.TypeInfo) ir.Type {
 	t := p.types.Intern(info)
-	if p.depths[t] == 0 {
-		depth := p.depths[info.Elem]
-		for _, field := range info.Fields {
-			depth = max(depth, p.depths[field])
-		}
-		if depth >= maxNesting {
-			p.fail("the nesting of types is over the limit of %d levels", maxNesting)
-		}
-		p.depths[t] = depth + 1
+	if _, ok := p.shapes[t]; ok {
+		return t
 	}
+	s := p.shapes[info.Elem]
+	for _, field := range info.Fields {
+		s = shape{max(s.depth, p.shapes[field].depth), s.parts + p.shapes[field].parts + 1}
+	}
+	if s.depth++; info.Kind == ir.KindStruct && info.Name != "" {
+		s.parts = 0
+	}
+	switch {
+	case s.depth > maxNesting:
+		p.fail("nesting is over the limit of %d levels", maxNesting)
+	case s.parts > maxTypeParts:
+		p.fail("the number of a type's parts is over the limit of %d", maxTypeParts)
+	}
+	p.shapes[t] = s
 	return t
 }
 

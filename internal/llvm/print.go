@@ -45,6 +45,9 @@ func Print(w io.Writer, m *ir.Module) error {
 func FuncString(f *ir.Func) string {
 	p := newPrinter(f.Module)
 	p.printed = map[*ir.Symbol]bool{&f.Symbol: true}
+	if funcs := f.Module.Funcs; int(f.Index) < len(funcs) && funcs[f.Index].Name == f.Name {
+		p.printed[&funcs[f.Index].Symbol] = true // f is a clone, and may call its original
+	}
 	p.function(f)
 	for i := 0; i < len(p.needed); i++ {
 		p.needed[i]()

@@ -1,0 +1,4 @@
+package llvm
+
+// IsInstruction lets tests see which operations are printed as calls.
+var IsInstruction = isInstruction

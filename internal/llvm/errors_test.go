@@ -2,11 +2,16 @@ package llvm_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/weftcompute/weft/internal/ir"
+	"github.com/weftcompute/weft/internal/link"
 	"github.com/weftcompute/weft/internal/llvm"
 )
 
@@ -157,25 +162,61 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-// FuzzParse checks that any bytes give an error or a module that survives printing and copying.
-func FuzzParse(f *testing.F) {
-	for _, name := range []string{"module.ll", "ops.ll", "typed.ll"} {
-		text := file(f, name)
-		f.Add(text)
-		for part := range strings.SplitAfterSeq(text, "\n}\n") {
-			f.Add(part)
+// survives checks that text gives an error, or a module that can be printed, copied and linked.
+func survives(t *testing.T, text string) {
+	t.Helper()
+	m, err := llvm.ParseOps("fuzz.ll", text)
+	if err != nil {
+		return
+	}
+	parsedOps(t, printed(t, m))
+	for _, f := range m.Funcs {
+		if err := ir.Verify(ir.Extract(f)); err != nil {
+			t.Fatal(err)
 		}
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		m, err := llvm.ParseOps("fuzz.ll", text)
-		if err != nil {
-			return
+	if linked, err := link.Link(m, ir.NewModule("empty")); err == nil {
+		if err := ir.Verify(linked); err != nil {
+			t.Fatal(err)
 		}
-		parsedOps(t, printed(t, m))
-		for _, f := range m.Funcs {
-			if err := ir.Verify(ir.Extract(f)); err != nil {
-				t.Fatal(err)
+	}
+}
+
+var seeds = []string{"module.ll", "ops.ll", "typed.ll"}
+
+func FuzzParse(f *testing.F) {
+	for _, name := range seeds {
+		f.Add(file(f, name))
+	}
+	f.Fuzz(survives)
+}
+
+var mutants = flag.Int("mutants", 1000, "how many damaged copies of each test module to read")
+
+// Changing whole tokens reaches further than changing bytes.
+func TestDamagedModules(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	token := regexp.MustCompile(`\s*(<\d+ x \w+>|[-%@!#$\w.]+:?|"[^"]*"|.)`)
+	for _, name := range seeds {
+		original := token.FindAllString(file(t, name), -1)
+		for range *mutants {
+			tokens := slices.Clone(original)
+			i, j := rng.IntN(len(tokens)), rng.IntN(len(tokens))
+			switch rng.IntN(4) {
+			case 0:
+				tokens = slices.Delete(tokens, i, min(i+1+rng.IntN(4), len(tokens)))
+			case 1:
+				tokens = slices.Insert(tokens, i, original[j:min(j+1+rng.IntN(4), len(tokens))]...)
+			case 2:
+				tokens[i] = original[j]
+			default: // everywhere, so that types still agree
+				for k := range tokens {
+					if strings.TrimSpace(tokens[k]) == strings.TrimSpace(original[i]) {
+						tokens[k] = " " + original[j]
+					}
+				}
 			}
+			survives(t, strings.Join(tokens, ""))
 		}
-	})
+	}
 }

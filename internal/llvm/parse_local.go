@@ -151,4 +151,3 @@ func (p *parser) labelRef() ir.Block {
 	}
 	return ir.Block(index)
 }
-

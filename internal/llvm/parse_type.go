@@ -10,7 +10,7 @@ import (
 
 type typeState struct {
 	shapes    map[ir.Type]shape // of the compound types
-	suffixed map[string]bool // the names that also occur with a number after them
+	suffixed  map[string]bool   // the names that also occur with a number after them
 	resolving int               // named types whose definitions are being read
 	pointedTo bool              // the type being read there is only a pointer's pointee
 

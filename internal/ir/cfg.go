@@ -20,9 +20,10 @@ type cfgNode struct {
 // NewCFG analyses f, which has a body.
 func NewCFG(f *Func) *CFG {
 	c := &CFG{nodes: make([]cfgNode, len(f.Blocks))}
-	c.order(f)
+	search := c.order(f)
 	c.findPreds(f)
-	c.findDominators()
+	c.findDominators(search)
+	c.numberTree()
 	return c
 }
 
@@ -58,7 +59,8 @@ func (c *CFG) CommonDominator(a, b Block) Block {
 }
 
 // order visits the last successor first, so that Order lists the first first.
-func (c *CFG) order(f *Func) {
+// It returns the blocks as it met them, and leaves each one's index there in enter.
+func (c *CFG) order(f *Func) []visit {
 	for i := range c.nodes {
 		c.nodes[i] = cfgNode{rank: -1, idom: NoBlock, enter: -1}
 	}
@@ -68,7 +70,8 @@ func (c *CFG) order(f *Func) {
 	}
 	c.Order = make([]Block, 0, len(f.Blocks))
 	stack := append(make([]frame, 0, 32), frame{Entry, len(f.Blocks[Entry].Succs)})
-	c.nodes[Entry].rank = 0
+	search := append(make([]visit, 0, len(f.Blocks)), visit{block: Entry})
+	c.nodes[Entry].enter = 0
 	for len(stack) > 0 {
 		top := &stack[len(stack)-1]
 		if top.left == 0 {
@@ -77,8 +80,10 @@ func (c *CFG) order(f *Func) {
 			continue
 		}
 		top.left--
-		if s := f.Blocks[top.block].Succs[top.left]; c.nodes[s].rank < 0 {
-			c.nodes[s].rank = 0
+		if s := f.Blocks[top.block].Succs[top.left]; c.nodes[s].enter < 0 {
+			i, parent := int32(len(search)), c.nodes[top.block].enter
+			c.nodes[s].enter = i
+			search = append(search, visit{block: s, parent: parent, semi: i, ancestor: parent, best: i})
 			stack = append(stack, frame{s, len(f.Blocks[s].Succs)})
 		}
 	}
@@ -86,6 +91,7 @@ func (c *CFG) order(f *Func) {
 	for i, b := range c.Order {
 		c.nodes[b].rank = int32(i)
 	}
+	return search
 }
 
 func (c *CFG) findPreds(f *Func) {
@@ -109,28 +115,59 @@ func (c *CFG) findPreds(f *Func) {
 	}
 }
 
-// findDominators follows Cooper, Harvey and Kennedy, "A Simple, Fast Dominance
-// Algorithm", then numbers the tree so that Dominates takes constant time.
-func (c *CFG) findDominators() {
-	rest := c.Order[1:]
-	for changed := true; changed; {
-		changed = false
-		for _, b := range rest {
-			idom := NoBlock
-			// Latest first: along a chain of predecessors each step is then short.
-			for _, p := range slices.Backward(c.Preds(b)) {
-				switch {
-				case p != Entry && c.nodes[p].idom == NoBlock:
-				case idom == NoBlock:
-					idom = p
-				default:
-					idom = c.CommonDominator(idom, p)
-				}
+// A visit is a block as a depth-first search met it. Its other fields index the search.
+type visit struct {
+	block              Block
+	parent, semi, idom int32
+	ancestor, best     int32 // a shortcut up the tree, and the least semidominator's owner on the way
+	waiting, next      int32 // a list of the visits that this is the semidominator of
+}
+
+// findDominators follows Lengauer and Tarjan, "A Fast Algorithm for Finding
+// Dominators in a Flowgraph". Iterating takes quadratic time on deep loops.
+func (c *CFG) findDominators(s []visit) {
+	for w := int32(len(s) - 1); w > 0; w-- {
+		for _, p := range c.Preds(s[w].block) {
+			s[w].semi = min(s[w].semi, s[leastSemi(s, c.nodes[p].enter, w+1)].semi)
+		}
+		semi, parent := &s[s[w].semi], s[w].parent
+		s[w].next, semi.waiting = semi.waiting, w
+		for v := s[parent].waiting; v != 0; v = s[v].next {
+			if s[v].idom = leastSemi(s, v, w); s[s[v].idom].semi == parent {
+				s[v].idom = parent
 			}
-			changed = changed || idom != c.nodes[b].idom
-			c.nodes[b].idom = idom
+		}
+		s[parent].waiting = 0
+	}
+	for w := 1; w < len(s); w++ {
+		if s[w].idom != s[w].semi {
+			s[w].idom = s[s[w].idom].idom
+		}
+		c.nodes[s[w].block].idom = s[s[w].idom].block
+	}
+}
+
+// leastSemi returns the visit with the least semidominator among v and its
+// ancestors from first on, and shortens the path to them.
+func leastSemi(s []visit, v, first int32) int32 {
+	least := s[v].best
+	for ; v >= first; v = s[v].ancestor {
+		if a := s[v].ancestor; a >= first { // skip every other step
+			if s[s[a].best].semi < s[s[v].best].semi {
+				s[v].best = s[a].best
+			}
+			s[v].ancestor = s[a].ancestor
+		}
+		if s[s[v].best].semi < s[least].semi {
+			least = s[v].best
 		}
 	}
+	return least
+}
+
+// numberTree numbers the dominator tree so that Dominates takes constant time.
+func (c *CFG) numberTree() {
+	rest := c.Order[1:]
 	for _, b := range slices.Backward(rest) {
 		n := &c.nodes[b]
 		n.size++

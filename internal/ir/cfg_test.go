@@ -3,6 +3,7 @@ package ir_test
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/weftcompute/weft/internal/ir"
@@ -11,8 +12,8 @@ import (
 
 func TestCFGAgainstDefinitions(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for range 500 {
-		f := irtest.RandomFlow(rng, 2+rng.IntN(12))
+	for range 2000 {
+		f := irtest.RandomFlow(rng, 2+rng.IntN(30))
 		cfg := ir.NewCFG(f)
 		reached := irtest.Reach(f, ir.Entry, ir.NoBlock)
 		for b := range ir.Block(len(f.Blocks)) {
@@ -44,5 +45,23 @@ func TestCFGAgainstDefinitions(t *testing.T) {
 				t.Fatalf("block %d has rank %d and predecessors %v in %v", a, cfg.Rank(a), cfg.Preds(a), f.Blocks)
 			}
 		}
+	}
+}
+
+// BenchmarkCFG times a chain that is entered at both ends and walked both ways,
+// on which iterative algorithms for dominators take quadratic time.
+func BenchmarkCFG(b *testing.B) {
+	for _, n := range []ir.Block{10, 5000, 50000} {
+		m := ir.NewModule("m")
+		f := m.NewFunc("f", m.Types.Func(ir.Void))
+		f.Blocks = append(f.Blocks, ir.BlockData{Succs: []ir.Block{1, n}})
+		for i := range n {
+			f.Blocks = append(f.Blocks, ir.BlockData{Succs: []ir.Block{min(i+2, n), max(i, 1)}})
+		}
+		b.Run(strconv.Itoa(int(n)), func(b *testing.B) {
+			for b.Loop() {
+				ir.NewCFG(f)
+			}
+		})
 	}
 }

@@ -111,5 +111,9 @@ func mayBeBuiltin(s symbol) bool {
 			return true
 		}
 	}
-	return s.fn != nil && (name == "printf" || signature.Overloads(name) != nil)
+	switch name {
+	case "printf", "to_global", "to_local", "to_private": // these have no fixed signature
+		return s.fn != nil
+	}
+	return s.fn != nil && signature.Overloads(name) != nil
 }

@@ -31,10 +31,10 @@ func (e *emitter) ptrAdd(v ir.Value) {
 		e.op("add.s32", e.reg(v), base, e.low32(offset.index))
 	case short:
 		e.op("mad.lo.s32", e.reg(v), e.operand(offset.index), decimal(offset.scale), base)
-	case offset.extend == ir.OpSExt:
-		e.op("mad.wide.s32", e.reg(v), e.operand(offset.index), decimal(offset.scale), base)
+	case offset.extend == ir.OpSExt: // the assembler makes one instruction of these two, but two of mad.wide
+		e.op("add.s64", e.reg(v), base, e.temp(b64, "mul.wide.s32", e.operand(offset.index), decimal(offset.scale)))
 	case offset.extend == ir.OpZExt:
-		e.op("mad.wide.u32", e.reg(v), e.operand(offset.index), decimal(offset.scale), base)
+		e.op("add.s64", e.reg(v), base, e.temp(b64, "mul.wide.u32", e.operand(offset.index), decimal(offset.scale)))
 	default:
 		e.op("add.s64", e.reg(v), base, e.operand(offset.index))
 	}

@@ -1,5 +1,7 @@
 package builtin
 
+//go:generate go run ./fit lib/fitted.cl
+
 import (
 	"embed"
 	"io/fs"

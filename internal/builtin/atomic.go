@@ -87,11 +87,7 @@ func (c *call) atomic(op string) ir.Value {
 		c.callLibrary(key, c.args[1], expected, old)
 		return c.Cmp(ir.EQ, old, expected)
 	}
-	x := c.args[1]
-	if t.IsInt() {
-		x = c.Resize(x, t, c.signed)
-	}
-	return update(c.rmw(op), x, 2)
+	return update(c.rmw(op), c.args[1], 2)
 }
 
 func (c *call) rmw(op string) ir.RMW {

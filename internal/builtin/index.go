@@ -3,8 +3,7 @@ package builtin
 //go:generate go run ./fit lib/fitted.cl
 
 import (
-	"embed"
-	"io/fs"
+	_ "embed"
 	"iter"
 	"strings"
 	"sync"
@@ -21,8 +20,29 @@ import (
 // says what the definitions after it serve. Macros and what is static are helpers:
 // they are compiled with each function that mentions them. The rest are builtins.
 //
-//go:embed lib/*.cl
-var files embed.FS
+// Each file is a string of its own, since an embed.FS would copy it twice.
+var (
+	//go:embed lib/format.cl
+	formatSource string
+	//go:embed lib/fitted.cl
+	fittedSource string
+	//go:embed lib/exp.cl
+	expSource string
+	//go:embed lib/log.cl
+	logSource string
+	//go:embed lib/trig.cl
+	trigSource string
+	//go:embed lib/special.cl
+	specialSource string
+	//go:embed lib/exact.cl
+	exactSource string
+	//go:embed lib/root.cl
+	rootSource string
+	//go:embed lib/common.cl
+	commonSource string
+	//go:embed lib/memory.cl
+	memorySource string
+)
 
 // A definition is the source of a function, a table or a macro.
 type definition struct {
@@ -59,10 +79,11 @@ func find(name string, key libraryKey, helper bool) (found *definition) {
 
 func buildIndex() {
 	index.byName = make(map[string]*definition, 256)
-	entries, _ := fs.ReadDir(files, "lib") // embedded files are always there
-	for _, e := range entries {
-		text, _ := files.ReadFile("lib/" + e.Name())
-		indexFile(string(text))
+	for _, text := range [...]string{
+		formatSource, fittedSource, expSource, logSource, trigSource,
+		specialSource, exactSource, rootSource, commonSource, memorySource,
+	} {
+		indexFile(text)
 	}
 }
 

@@ -38,6 +38,10 @@ func meaningOf(f *ir.Func) *meaning {
 	if !mangled || overloads == nil {
 		return refuse("function %s is declared but not defined", describe(name, params, mangled))
 	}
+	if strings.HasPrefix(name, "atomic_fetch_") && len(params) > 1 && params[1].Scalar.Bits() == params[0].Scalar.Bits() &&
+		params[0].Scalar.IsInt() && params[1].Scalar.IsInt() {
+		params[1].Scalar = params[0].Scalar // uintptr_t with ptrdiff_t
+	}
 	for _, narrow := range [...]bool{false, true} {
 		for _, sig := range overloads {
 			if !slices.EqualFunc(params, sig.Params, func(a, b signature.Type) bool { return matches(a, b, narrow) }) {

@@ -31,10 +31,16 @@ func (c *Copier) attachments(from Attachments) Attachments {
 // note copies n, with value to map the values that it names.
 func (c *Copier) note(n *Note, value func(Value) Value) *Note {
 	switch {
-	case n == nil || !c.KeepMeta && n.Unroll == 0:
+	case n == nil:
 		return nil
-	case !c.KeepMeta:
+	case c.KeepMeta:
+	case n.Call != nil && slices.ContainsFunc(n.Call.ArgAttrs, func(as Attrs) bool { return as.Has("align") }):
+		// llvm.memcpy has no other way to state its alignment.
+		return &Note{Call: &CallSite{CallConv: n.Call.CallConv, ArgAttrs: mapped(n.Call.ArgAttrs, c.attrs)}}
+	case n.Unroll != 0:
 		return &Note{Unroll: n.Unroll}
+	default:
+		return nil
 	}
 	to := *n
 	to.Attached = c.attachments(n.Attached)

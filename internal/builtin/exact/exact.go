@@ -104,8 +104,11 @@ func Expm1(x Real) Real {
 	return series(x, func(t Real, k float64) Real { return t.Mul(x).Div(N(k + 1)) })
 }
 
-// Exp returns e to the x, for x of at most a million or so.
+// Exp returns e to the x. It levels off far beyond the range of a double.
 func Exp(x Real) Real {
+	if limit := 1e4; math.Abs(x.Float()) > limit {
+		x = N(limit * float64(x.Sign()))
+	}
 	n := math.Round(x.Float() / math.Ln2)
 	return Expm1(x.Sub(ln2().Mul(N(n)))).Add(N(1)).Scale(int(n))
 }

@@ -91,7 +91,7 @@ func (f format) writeConstants(out *bytes.Buffer) {
 }
 
 func (f format) writePolynomial(out *bytes.Buffer, p polynomial) {
-	coefficients, worst := roundedFit(grid(p.from, p.to, p.at), p.degree, f.bits)
+	coefficients, worst := fit(grid(p.from, p.to, p.at), p.degree, f.bits)
 	slices.Reverse(coefficients)
 	fmt.Fprintf(out, "\n// %s, for x from %.4g to %.4g. Relative error 2^%.1f.\n", p.about, p.from, p.to, math.Log2(worst))
 	fmt.Fprintf(out, "static T %s(T x) {\n    T p = %s;\n", p.name, f.literal(coefficients[0]))

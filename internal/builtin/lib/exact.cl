@@ -5,13 +5,13 @@
 // Adding a full half would carry the number just below 1/2 up to 1.
 T round(T x) { return trunc(x + times_sign(PICK(0x1.fffffep-2f, 0x1.fffffffffffffp-2), x)); }
 
-T modf(T x, T *whole) {
+T modf(T x, private T *whole) {
     *whole = trunc(x);
     T rest = fabs(x - *whole);
     return times_sign(fabs(x) == INF ? 0 : rest, x);
 }
 
-T fract(T x, T *whole) {
+T fract(T x, private T *whole) {
     *whole = floor(x);
     T rest = at_most(x - *whole, PICK(0x1.fffffep-1f, 0x1.fffffffffffffp-1)), zero = times_sign(0, x);
     return (x == 0) | (fabs(x) == INF) ? zero : rest;
@@ -19,7 +19,7 @@ T fract(T x, T *whole) {
 
 static bool is_finite_nonzero(T x) { return (x != 0) & (fabs(x) < INF); }
 
-T frexp(T x, int *exponent) {
+T frexp(T x, private int *exponent) {
     bool tiny = fabs(x) < MIN_NORMAL;
     U normal = bits(x * (tiny ? INTEGRAL : 1));
     int e = (int)((normal & ~SIGN) >> FRACTION) - (tiny ? BIAS - 1 + FRACTION : BIAS - 1);
@@ -73,7 +73,7 @@ T minmag(T x, T y) {
 #define RADIX PICK(0x1p21f, 0x1p30)
 
 // Long division of two magnitudes. It returns the remainder, and gives the last digit.
-static T divide_long(T rest, T divisor, T *digit) {
+static T divide_long(T rest, T divisor, private T *digit) {
     *digit = 0;
     bool valid = (rest < INF) & (divisor > 0);
     if (valid & (rest >= divisor)) {
@@ -96,7 +96,7 @@ T fmod(T x, T y) {
     return times_sign(divide_long(fabs(x), fabs(y), &digit), x);
 }
 
-T remquo(T x, T y, int *quotient) {
+T remquo(T x, T y, private int *quotient) {
     T digit, rest = divide_long(fabs(x), fabs(y), &digit), over = rest - fabs(y);
     int q = (int)digit;
     bool up = (rest > -over) | ((rest == -over) & q);
@@ -115,7 +115,7 @@ T remainder(T x, T y) {
 #define bits(x) as_ushort(x)
 #define from_bits(n) as_half((U)(n))
 
-T fract(T x, T *whole) {
+T fract(T x, private T *whole) {
     float wide_whole, rest = fract((float)x, &wide_whole);
     *whole = (T)wide_whole;
     return (T)(rest > 0x1.ffcp-1f ? 0x1.ffcp-1f : rest);

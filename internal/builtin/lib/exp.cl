@@ -10,8 +10,6 @@
 // Two to this overflows, and to its negation underflows, with room to spare.
 #define EXP2_LIMIT PICK(160.0f, 1100.0)
 
-static T within(T x, T limit) { return at_least(at_most(x, limit), -limit); }
-
 // p times two to the n. Two factors cover subnormal results and overflow, and round once.
 static T scale(T p, T z) {
     U both = bits(z), first = both >> 1;

@@ -36,31 +36,31 @@ static constant float inv_pi[INV_PI_PIECES] = {
     0x1.041fe6p-81f,
 };
 
-// exp(x) = 1 + x + x^2 P(x), for x from -0.3467 to 0.3467. Relative error 2^-21.7.
+// exp(x) = 1 + x + x^2 P(x), for x from -0.3467 to 0.3467. Relative error 2^-26.1.
 static T exp_poly(T x) {
-    T p = 0x1.67cb8ap-10f;
-    p = __weft_fma(p, x, 0x1.11258ap-07f);
-    p = __weft_fma(p, x, 0x1.555824p-05f);
-    p = __weft_fma(p, x, 0x1.55556p-03f);
+    T p = 0x1.6b7372p-10f;
+    p = __weft_fma(p, x, 0x1.12279ep-07f);
+    p = __weft_fma(p, x, 0x1.555716p-05f);
+    p = __weft_fma(p, x, 0x1.5554bp-03f);
     p = __weft_fma(p, x, 0x1.fffffep-02f);
     return p;
 }
 
-// exp2(x) = 1 + x P(x), for x from -0.5001 to 0.5001. Relative error 2^-26.4.
+// exp2(x) = 1 + x P(x), for x from -0.5001 to 0.5001. Relative error 2^-27.9.
 static T exp2_poly(T x) {
-    T p = 0x1.3ff35cp-13f;
-    p = __weft_fma(p, x, 0x1.5e6734p-10f);
-    p = __weft_fma(p, x, 0x1.3b2df8p-07f);
-    p = __weft_fma(p, x, 0x1.c6b09ap-05f);
-    p = __weft_fma(p, x, 0x1.ebfbep-03f);
+    T p = 0x1.3eb2d6p-13f;
+    p = __weft_fma(p, x, 0x1.5f0b8ep-10f);
+    p = __weft_fma(p, x, 0x1.3b320ap-07f);
+    p = __weft_fma(p, x, 0x1.c6af76p-05f);
+    p = __weft_fma(p, x, 0x1.ebfbd6p-03f);
     p = __weft_fma(p, x, 0x1.62e43p-01f);
     return p;
 }
 
 // 3 atanh(s) = 3s + s^3 + s^5 P(x), with x = s^2, for x from 0 to 0.02944. Relative error 2^-36.8.
 static T pow_poly(T x) {
-    T p = 0x1.67ba6ap-02f;
-    p = __weft_fma(p, x, 0x1.b67bb6p-02f);
+    T p = 0x1.67b882p-02f;
+    p = __weft_fma(p, x, 0x1.b67bc2p-02f);
     p = __weft_fma(p, x, 0x1.33338p-01f);
     return p;
 }
@@ -74,77 +74,77 @@ static T sin_poly(T x) {
     return p;
 }
 
-// tan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.6263. Relative error 2^-25.5.
+// tan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.6263. Relative error 2^-25.6.
 static T tan_poly(T x) {
-    T p = 0x1.389946p-07f;
-    p = __weft_fma(p, x, 0x1.772eeap-09f);
-    p = __weft_fma(p, x, 0x1.92dbp-06f);
-    p = __weft_fma(p, x, 0x1.b53038p-05f);
-    p = __weft_fma(p, x, 0x1.11306cp-03f);
+    T p = 0x1.3894f6p-07f;
+    p = __weft_fma(p, x, 0x1.774cf6p-09f);
+    p = __weft_fma(p, x, 0x1.92d896p-06f);
+    p = __weft_fma(p, x, 0x1.b5308cp-05f);
+    p = __weft_fma(p, x, 0x1.11306ap-03f);
     p = __weft_fma(p, x, 0x1.5554d2p-02f);
     return p;
 }
 
 // asin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.25. Relative error 2^-27.6.
 static T asin_poly(T x) {
-    T p = 0x1.595c92p-05f;
-    p = __weft_fma(p, x, 0x1.8c3e28p-06f);
-    p = __weft_fma(p, x, 0x1.747bbap-05f);
-    p = __weft_fma(p, x, 0x1.330204p-04f);
+    T p = 0x1.5959d6p-05f;
+    p = __weft_fma(p, x, 0x1.8c4134p-06f);
+    p = __weft_fma(p, x, 0x1.747b74p-05f);
+    p = __weft_fma(p, x, 0x1.330206p-04f);
     p = __weft_fma(p, x, 0x1.5555c8p-03f);
     return p;
 }
 
-// atan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 1. Relative error 2^-23.8.
+// atan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 1. Relative error 2^-25.8.
 static T atan_poly(T x) {
-    T p = 0x1.7f1e16p-09f;
-    p = __weft_fma(p, x, -0x1.0c3be6p-06f);
-    p = __weft_fma(p, x, 0x1.62019ep-05f);
-    p = __weft_fma(p, x, -0x1.35562ap-04f);
-    p = __weft_fma(p, x, 0x1.b4dfecp-04f);
-    p = __weft_fma(p, x, -0x1.230a9cp-03f);
-    p = __weft_fma(p, x, 0x1.9978ecp-03f);
+    T p = 0x1.7ec274p-09f;
+    p = __weft_fma(p, x, -0x1.0c243p-06f);
+    p = __weft_fma(p, x, 0x1.61f768p-05f);
+    p = __weft_fma(p, x, -0x1.3553f6p-04f);
+    p = __weft_fma(p, x, 0x1.b4dfdcp-04f);
+    p = __weft_fma(p, x, -0x1.230abp-03f);
+    p = __weft_fma(p, x, 0x1.9978eep-03f);
     p = __weft_fma(p, x, -0x1.5554dcp-02f);
     return p;
 }
 
-// erf(x) = -expm1(x P(x)), for x from 0 to 4. Relative error 2^-24.0.
+// erf(x) = -expm1(x P(x)), for x from 0 to 4. Relative error 2^-24.2.
 static T erf_poly(T x) {
-    T p = -0x1.2845dap-15f;
-    p = __weft_fma(p, x, 0x1.6b7fd4p-12f);
-    p = __weft_fma(p, x, -0x1.32337cp-10f);
-    p = __weft_fma(p, x, -0x1.3e66ecp-12f);
-    p = __weft_fma(p, x, 0x1.3d7d66p-06f);
-    p = __weft_fma(p, x, -0x1.a5301p-04f);
-    p = __weft_fma(p, x, -0x1.45f26cp-01f);
+    T p = -0x1.5283d4p-15f;
+    p = __weft_fma(p, x, 0x1.8cb9d2p-12f);
+    p = __weft_fma(p, x, -0x1.461e76p-10f);
+    p = __weft_fma(p, x, -0x1.c6757ep-13f);
+    p = __weft_fma(p, x, 0x1.3cb308p-06f);
+    p = __weft_fma(p, x, -0x1.a523cap-04f);
+    p = __weft_fma(p, x, -0x1.45f28ap-01f);
     p = __weft_fma(p, x, -0x1.20dd76p+00f);
     return p;
 }
 
-// erfc(a) = exp(-a^2) P(x) / (a + 3), with x = (a - 3)/(a + 3), for x from -1 to 0.55. Relative error 2^4.4.
+// erfc(a) = exp(-a^2) P(x) / (a + 3), with x = (a - 3)/(a + 3), for x from -1 to 0.55. Relative error 2^-27.0.
 static T erfc_poly(T x) {
-    T p = 0x1.b51becp+05f;
-    p = __weft_fma(p, x, -0x1.16bd18p+04f);
-    p = __weft_fma(p, x, -0x1.0478a6p+03f);
-    p = __weft_fma(p, x, 0x1.b6db44p-04f);
-    p = __weft_fma(p, x, 0x1.19ce06p-02f);
-    p = __weft_fma(p, x, 0x1.e99e2cp-04f);
-    p = __weft_fma(p, x, -0x1.3dea26p-02f);
-    p = __weft_fma(p, x, 0x1.2e3256p-01f);
+    T p = -0x1.4d411ep-12f;
+    p = __weft_fma(p, x, -0x1.eed788p-12f);
+    p = __weft_fma(p, x, 0x1.93528ep-09f);
+    p = __weft_fma(p, x, -0x1.43e03ap-10f);
+    p = __weft_fma(p, x, -0x1.b7bd72p-06f);
+    p = __weft_fma(p, x, 0x1.e99a04p-04f);
+    p = __weft_fma(p, x, -0x1.3deacep-02f);
+    p = __weft_fma(p, x, 0x1.2e325ep-01f);
     p = __weft_fma(p, x, -0x1.c44c48p-01f);
     p = __weft_fma(p, x, 0x1.12f21ep+00f);
     return p;
 }
 
-// log1p(x) = x + x^2 P(x), for x from -0.2929 to 0.4142. Relative error 2^-8.7.
+// log1p(x) = x + x^2 P(x), for x from -0.2929 to 0.4142. Relative error 2^-25.0.
 static T log_poly(T x) {
-    T p = -0x1.d237dep+00f;
-    p = __weft_fma(p, x, -0x1.fae0eap-02f);
-    p = __weft_fma(p, x, 0x1.bcd246p-03f);
-    p = __weft_fma(p, x, -0x1.528488p-03f);
-    p = __weft_fma(p, x, 0x1.97ef96p-03f);
-    p = __weft_fma(p, x, -0x1.000372p-02f);
-    p = __weft_fma(p, x, 0x1.5555acp-02f);
+    T p = 0x1.66092p-04f;
+    p = __weft_fma(p, x, -0x1.2519cp-03f);
+    p = __weft_fma(p, x, 0x1.3182p-03f);
+    p = __weft_fma(p, x, -0x1.535998p-03f);
+    p = __weft_fma(p, x, 0x1.98d2b8p-03f);
+    p = __weft_fma(p, x, -0x1.0004b2p-02f);
+    p = __weft_fma(p, x, 0x1.5556f4p-02f);
     p = __weft_fma(p, x, -0x1.fffffap-02f);
     return p;
 }
@@ -199,204 +199,204 @@ static constant double inv_pi[INV_PI_PIECES] = {
     0x1.98237e3db5d6p-968,
 };
 
-// exp(x) = 1 + x + x^2 P(x), for x from -0.3467 to 0.3467. Relative error 2^-42.3.
+// exp(x) = 1 + x + x^2 P(x), for x from -0.3467 to 0.3467. Relative error 2^-55.5.
 static T exp_poly(T x) {
-    T p = 0x1.6599e8fc664bdp-26;
-    p = __weft_fma(p, x, 0x1.26ff72c573e28p-22);
-    p = __weft_fma(p, x, 0x1.71de769fc6449p-19);
-    p = __weft_fma(p, x, 0x1.a019ae2576e12p-16);
-    p = __weft_fma(p, x, 0x1.a01a016e5fb7ep-13);
-    p = __weft_fma(p, x, 0x1.6c16c17e0dbbep-10);
-    p = __weft_fma(p, x, 0x1.1111111115abap-07);
-    p = __weft_fma(p, x, 0x1.5555555552393p-05);
-    p = __weft_fma(p, x, 0x1.5555555555559p-03);
+    T p = 0x1.ae8b83c260167p-26;
+    p = __weft_fma(p, x, 0x1.28a29a84891p-22);
+    p = __weft_fma(p, x, 0x1.71de7475bbde7p-19);
+    p = __weft_fma(p, x, 0x1.a019a698beedfp-16);
+    p = __weft_fma(p, x, 0x1.a01a017d87e2dp-13);
+    p = __weft_fma(p, x, 0x1.6c16c17f30f99p-10);
+    p = __weft_fma(p, x, 0x1.11111111177e1p-07);
+    p = __weft_fma(p, x, 0x1.5555555552109p-05);
+    p = __weft_fma(p, x, 0x1.555555555553fp-03);
     p = __weft_fma(p, x, 0x1.0000000000005p-01);
     return p;
 }
 
-// exp2(x) = 1 + x P(x), for x from -0.5001 to 0.5001. Relative error 2^-47.0.
+// exp2(x) = 1 + x P(x), for x from -0.5001 to 0.5001. Relative error 2^-57.4.
 static T exp2_poly(T x) {
-    T p = 0x1.df733c98b39f6p-32;
-    p = __weft_fma(p, x, 0x1.e56ffecc04d97p-28);
-    p = __weft_fma(p, x, 0x1.b5270f4cab476p-24);
-    p = __weft_fma(p, x, 0x1.62bfd5a7fe9f1p-20);
-    p = __weft_fma(p, x, 0x1.ffcbfbca130e4p-17);
-    p = __weft_fma(p, x, 0x1.4309130affe05p-13);
-    p = __weft_fma(p, x, 0x1.5d87fe78b8687p-10);
-    p = __weft_fma(p, x, 0x1.3b2ab6fba1308p-07);
-    p = __weft_fma(p, x, 0x1.c6b08d704a0d4p-05);
-    p = __weft_fma(p, x, 0x1.ebfbdff82c59cp-03);
+    T p = 0x1.e95583a0860a1p-32;
+    p = __weft_fma(p, x, 0x1.e61b08ad51507p-28);
+    p = __weft_fma(p, x, 0x1.b525355be8c3fp-24);
+    p = __weft_fma(p, x, 0x1.62bfc7cdc4516p-20);
+    p = __weft_fma(p, x, 0x1.ffcbfc5e5fdf9p-17);
+    p = __weft_fma(p, x, 0x1.4309130ec1a4fp-13);
+    p = __weft_fma(p, x, 0x1.5d87fe78a002ap-10);
+    p = __weft_fma(p, x, 0x1.3b2ab6fba01a9p-07);
+    p = __weft_fma(p, x, 0x1.c6b08d704a127p-05);
+    p = __weft_fma(p, x, 0x1.ebfbdff82c5a4p-03);
     p = __weft_fma(p, x, 0x1.62e42fefa39efp-01);
     return p;
 }
 
 // 3 atanh(s) = 3s + s^3 + s^5 P(x), with x = s^2, for x from 0 to 0.02944. Relative error 2^-66.3.
 static T pow_poly(T x) {
-    T p = 0x1.9560db4cb98b4p-03;
-    p = __weft_fma(p, x, 0x1.974039c7ca228p-03);
-    p = __weft_fma(p, x, 0x1.d8ae5def16323p-03);
-    p = __weft_fma(p, x, 0x1.1745af76a00bbp-02);
-    p = __weft_fma(p, x, 0x1.555555a1e7525p-02);
-    p = __weft_fma(p, x, 0x1.b6db6db683f9bp-02);
+    T p = 0x1.9560cd009d029p-03;
+    p = __weft_fma(p, x, 0x1.97403b4aba0abp-03);
+    p = __weft_fma(p, x, 0x1.d8ae5ddf231c3p-03);
+    p = __weft_fma(p, x, 0x1.1745af76c8e53p-02);
+    p = __weft_fma(p, x, 0x1.555555a1e6ed4p-02);
+    p = __weft_fma(p, x, 0x1.b6db6db683fa1p-02);
     p = __weft_fma(p, x, 0x1.3333333333463p-01);
     return p;
 }
 
-// sin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 2.468. Relative error 2^-61.2.
+// sin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 2.468. Relative error 2^-61.6.
 static T sin_poly(T x) {
-    T p = 0x1.8832aa054b358p-49;
-    p = __weft_fma(p, x, -0x1.ae4384822452p-41);
-    p = __weft_fma(p, x, 0x1.6123cd0769a2fp-33);
-    p = __weft_fma(p, x, -0x1.ae6454d474a8cp-26);
-    p = __weft_fma(p, x, 0x1.71de3a52a0b19p-19);
-    p = __weft_fma(p, x, -0x1.a01a01a014d6fp-13);
-    p = __weft_fma(p, x, 0x1.11111111110c8p-07);
+    T p = 0x1.883c0d1defd31p-49;
+    p = __weft_fma(p, x, -0x1.ae43dc30c8944p-41);
+    p = __weft_fma(p, x, 0x1.6123ce5028617p-33);
+    p = __weft_fma(p, x, -0x1.ae6454d95e4f4p-26);
+    p = __weft_fma(p, x, 0x1.71de3a52aab78p-19);
+    p = __weft_fma(p, x, -0x1.a01a01a014eb6p-13);
+    p = __weft_fma(p, x, 0x1.11111111110c9p-07);
     p = __weft_fma(p, x, -0x1.5555555555555p-03);
     return p;
 }
 
-// tan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.617. Relative error 2^-55.2.
+// tan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.617. Relative error 2^-56.2.
 static T tan_poly(T x) {
-    T p = 0x1.5d6e9539bce72p-16;
-    p = __weft_fma(p, x, -0x1.775a2b1eb18cp-15);
-    p = __weft_fma(p, x, 0x1.764e874dec166p-14);
-    p = __weft_fma(p, x, -0x1.b775b8d255973p-16);
-    p = __weft_fma(p, x, 0x1.1e16068d84433p-13);
-    p = __weft_fma(p, x, 0x1.d2725fef880a8p-13);
-    p = __weft_fma(p, x, 0x1.37fb0fde1fa7bp-11);
-    p = __weft_fma(p, x, 0x1.7d5b3996427eep-10);
-    p = __weft_fma(p, x, 0x1.d6d9380a7ca96p-09);
-    p = __weft_fma(p, x, 0x1.226e1233153a9p-07);
-    p = __weft_fma(p, x, 0x1.664f49aa11e9ep-06);
-    p = __weft_fma(p, x, 0x1.ba1ba1b46191cp-05);
-    p = __weft_fma(p, x, 0x1.11111111183cp-03);
+    T p = 0x1.5e0c826aec863p-16;
+    p = __weft_fma(p, x, -0x1.787fa8be0755cp-15);
+    p = __weft_fma(p, x, 0x1.773c64de5cfbdp-14);
+    p = __weft_fma(p, x, -0x1.bae55a6e35ac7p-16);
+    p = __weft_fma(p, x, 0x1.1e559ddfc1fadp-13);
+    p = __weft_fma(p, x, 0x1.d25aad401b47cp-13);
+    p = __weft_fma(p, x, 0x1.37fc77e116bf3p-11);
+    p = __weft_fma(p, x, 0x1.7d5b2013f36d3p-10);
+    p = __weft_fma(p, x, 0x1.d6d938e704e6cp-09);
+    p = __weft_fma(p, x, 0x1.226e1233c2bedp-07);
+    p = __weft_fma(p, x, 0x1.664f49a9e4bf8p-06);
+    p = __weft_fma(p, x, 0x1.ba1ba1b462d6p-05);
+    p = __weft_fma(p, x, 0x1.11111111183a8p-03);
     p = __weft_fma(p, x, 0x1.55555555554f1p-02);
     return p;
 }
 
-// asin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.25. Relative error 2^-55.8.
+// asin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.25. Relative error 2^-55.9.
 static T asin_poly(T x) {
-    T p = 0x1.05aa3418c0ec6p-05;
-    p = __weft_fma(p, x, -0x1.0a627c125c8ep-06);
-    p = __weft_fma(p, x, 0x1.403b093f7ff39p-06);
-    p = __weft_fma(p, x, 0x1.ab853ab96479ap-08);
-    p = __weft_fma(p, x, 0x1.8ec896fa72da6p-07);
-    p = __weft_fma(p, x, 0x1.c6fd46d3e21e5p-07);
-    p = __weft_fma(p, x, 0x1.1c6be462313c7p-06);
-    p = __weft_fma(p, x, 0x1.6e89f431e3389p-06);
-    p = __weft_fma(p, x, 0x1.f1c72c39428a8p-06);
-    p = __weft_fma(p, x, 0x1.6db6db42790fcp-05);
-    p = __weft_fma(p, x, 0x1.333333336e82ap-04);
+    T p = 0x1.056d08aca348p-05;
+    p = __weft_fma(p, x, -0x1.09d20339271d7p-06);
+    p = __weft_fma(p, x, 0x1.3ff3ee4f7c616p-06);
+    p = __weft_fma(p, x, 0x1.abd06e3b61bep-08);
+    p = __weft_fma(p, x, 0x1.8ec2dd43b2a54p-07);
+    p = __weft_fma(p, x, 0x1.c6fdc65ef831ap-07);
+    p = __weft_fma(p, x, 0x1.1c6be16b5a556p-06);
+    p = __weft_fma(p, x, 0x1.6e89f443d2a2cp-06);
+    p = __weft_fma(p, x, 0x1.f1c72c38d6ff9p-06);
+    p = __weft_fma(p, x, 0x1.6db6db427aad8p-05);
+    p = __weft_fma(p, x, 0x1.333333336e809p-04);
     p = __weft_fma(p, x, 0x1.555555555539p-03);
     return p;
 }
 
 // atan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 1. Relative error 2^-55.0.
 static T atan_poly(T x) {
-    T p = -0x1.53e59f30df054p-16;
-    p = __weft_fma(p, x, 0x1.d3bae01bed851p-13);
-    p = __weft_fma(p, x, -0x1.312a24dff40d2p-10);
-    p = __weft_fma(p, x, 0x1.f96ca58a72f7p-09);
-    p = __weft_fma(p, x, -0x1.2cf75d63a9342p-07);
-    p = __weft_fma(p, x, 0x1.162c34a9e7dc7p-06);
-    p = __weft_fma(p, x, -0x1.a726a12011781p-06);
-    p = __weft_fma(p, x, 0x1.1715d861f900dp-05);
-    p = __weft_fma(p, x, -0x1.4f4520873e348p-05);
-    p = __weft_fma(p, x, 0x1.7ee3f5be61871p-05);
-    p = __weft_fma(p, x, -0x1.ad32ba344a6dep-05);
-    p = __weft_fma(p, x, 0x1.e1781732521b8p-05);
-    p = __weft_fma(p, x, -0x1.11089d02d85c1p-04);
-    p = __weft_fma(p, x, 0x1.3b12b2e8eb78bp-04);
-    p = __weft_fma(p, x, -0x1.745d023106abep-04);
-    p = __weft_fma(p, x, 0x1.c71c709e1a102p-04);
-    p = __weft_fma(p, x, -0x1.2492491fa213ap-03);
-    p = __weft_fma(p, x, 0x1.999999998411p-03);
+    T p = -0x1.53e2f246a0be9p-16;
+    p = __weft_fma(p, x, 0x1.d3b7bcad0c664p-13);
+    p = __weft_fma(p, x, -0x1.3128733dea77ep-10);
+    p = __weft_fma(p, x, 0x1.f96a6a82b4dap-09);
+    p = __weft_fma(p, x, -0x1.2cf65d1127711p-07);
+    p = __weft_fma(p, x, 0x1.162b8e934f009p-06);
+    p = __weft_fma(p, x, -0x1.a72600b2f3074p-06);
+    p = __weft_fma(p, x, 0x1.17159d96187e3p-05);
+    p = __weft_fma(p, x, -0x1.4f44ff8adc4cbp-05);
+    p = __weft_fma(p, x, 0x1.7ee3e79050966p-05);
+    p = __weft_fma(p, x, -0x1.ad32b58f3158dp-05);
+    p = __weft_fma(p, x, 0x1.e178160d3b2ebp-05);
+    p = __weft_fma(p, x, -0x1.11089ce83be9fp-04);
+    p = __weft_fma(p, x, 0x1.3b12b2e5795ffp-04);
+    p = __weft_fma(p, x, -0x1.745d0230b9394p-04);
+    p = __weft_fma(p, x, 0x1.c71c709e15cf6p-04);
+    p = __weft_fma(p, x, -0x1.2492491fa2037p-03);
+    p = __weft_fma(p, x, 0x1.999999998410dp-03);
     p = __weft_fma(p, x, -0x1.555555555544cp-02);
     return p;
 }
 
-// erf(x) = -expm1(x P(x)), for x from 0 to 6. Relative error 2^-51.1.
+// erf(x) = -expm1(x P(x)), for x from 0 to 6. Relative error 2^-51.8.
 static T erf_poly(T x) {
-    T p = 0x1.d377a4b357a42p-44;
-    p = __weft_fma(p, x, -0x1.4a0799c8ad5acp-38);
-    p = __weft_fma(p, x, 0x1.adaa378b0ef15p-34);
-    p = __weft_fma(p, x, -0x1.56eea9fcad049p-30);
-    p = __weft_fma(p, x, 0x1.77c1f9e94db6bp-27);
-    p = __weft_fma(p, x, -0x1.2afcc04231036p-24);
-    p = __weft_fma(p, x, 0x1.629bb75fb3aa2p-22);
-    p = __weft_fma(p, x, -0x1.3912718e0cc9dp-20);
-    p = __weft_fma(p, x, 0x1.883302403b60ap-19);
-    p = __weft_fma(p, x, -0x1.181ad503de05fp-18);
-    p = __weft_fma(p, x, -0x1.28343d0173491p-19);
-    p = __weft_fma(p, x, 0x1.e49355a2873fdp-16);
-    p = __weft_fma(p, x, -0x1.0c98fcf33b3efp-14);
-    p = __weft_fma(p, x, -0x1.b540ed4cf78d6p-16);
-    p = __weft_fma(p, x, 0x1.356c9da1a95bfp-11);
-    p = __weft_fma(p, x, -0x1.bca73e12b4cb5p-10);
-    p = __weft_fma(p, x, 0x1.b6b7618a490c5p-13);
-    p = __weft_fma(p, x, 0x1.396685704b6ecp-06);
-    p = __weft_fma(p, x, -0x1.a4f4e2a14f486p-04);
-    p = __weft_fma(p, x, -0x1.45f306dc9cbe8p-01);
+    T p = 0x1.d3891dd020599p-44;
+    p = __weft_fma(p, x, -0x1.4a1270bbb53f7p-38);
+    p = __weft_fma(p, x, 0x1.adb62ca3c5e3bp-34);
+    p = __weft_fma(p, x, -0x1.56f66ef3fb5ep-30);
+    p = __weft_fma(p, x, 0x1.77c8a8fcd71ap-27);
+    p = __weft_fma(p, x, -0x1.2b00ced12fb24p-24);
+    p = __weft_fma(p, x, 0x1.629f538233ee6p-22);
+    p = __weft_fma(p, x, -0x1.3914da7a2cd1ap-20);
+    p = __weft_fma(p, x, 0x1.8835746f2340cp-19);
+    p = __weft_fma(p, x, -0x1.181cbb2ab90d9p-18);
+    p = __weft_fma(p, x, -0x1.282fb97fb3259p-19);
+    p = __weft_fma(p, x, 0x1.e492d2c5109fep-16);
+    p = __weft_fma(p, x, -0x1.0c98e68797ef4p-14);
+    p = __weft_fma(p, x, -0x1.b5411b408edf9p-16);
+    p = __weft_fma(p, x, 0x1.356c9e2c5b6b8p-11);
+    p = __weft_fma(p, x, -0x1.bca73e2596667p-10);
+    p = __weft_fma(p, x, 0x1.b6b761a717d44p-13);
+    p = __weft_fma(p, x, 0x1.396685704427ep-06);
+    p = __weft_fma(p, x, -0x1.a4f4e2a14f265p-04);
+    p = __weft_fma(p, x, -0x1.45f306dc9cbeap-01);
     p = __weft_fma(p, x, -0x1.20dd750429b6cp+00);
     return p;
 }
 
-// erfc(a) = exp(-a^2) P(x) / (a + 3), with x = (a - 3)/(a + 3), for x from -1 to 0.81. Relative error 2^68.9.
+// erfc(a) = exp(-a^2) P(x) / (a + 3), with x = (a - 3)/(a + 3), for x from -1 to 0.81. Relative error 2^-53.4.
 static T erfc_poly(T x) {
-    T p = 0x1.ad1261663e799p+73;
-    p = __weft_fma(p, x, 0x1.af006bbcd421cp+73);
-    p = __weft_fma(p, x, -0x1.33fef0271544dp+67);
-    p = __weft_fma(p, x, -0x1.afa15a7411e3bp+67);
-    p = __weft_fma(p, x, 0x1.b904a454cea14p+55);
-    p = __weft_fma(p, x, 0x1.9cc8c2dad7ae1p+56);
-    p = __weft_fma(p, x, -0x1.cd17f46cbdb63p+42);
-    p = __weft_fma(p, x, -0x1.3f072d556d577p+44);
-    p = __weft_fma(p, x, 0x1.fe87c1e814333p+27);
-    p = __weft_fma(p, x, 0x1.493dcabb5bc5fp+30);
-    p = __weft_fma(p, x, -0x1.474ee828ee705p+14);
-    p = __weft_fma(p, x, -0x1.4b68fe1e9cff5p+19);
-    p = __weft_fma(p, x, -0x1.0a4ebfba07e53p+04);
-    p = __weft_fma(p, x, 0x1.02eb21dd8fd8fp+07);
-    p = __weft_fma(p, x, 0x1.73b1bd19b2946p-09);
-    p = __weft_fma(p, x, -0x1.2151d1ee2af8fp-07);
-    p = __weft_fma(p, x, -0x1.3deba0c317a13p-10);
-    p = __weft_fma(p, x, -0x1.b786358f17f68p-06);
-    p = __weft_fma(p, x, 0x1.e995f11b2d8efp-04);
-    p = __weft_fma(p, x, -0x1.3deb21415d13ap-02);
-    p = __weft_fma(p, x, 0x1.2e326945de1d5p-01);
-    p = __weft_fma(p, x, -0x1.c44c471baa378p-01);
+    T p = -0x1.85901efbabde6p-30;
+    p = __weft_fma(p, x, -0x1.96d1916c3456bp-28);
+    p = __weft_fma(p, x, 0x1.221362336a7acp-29);
+    p = __weft_fma(p, x, 0x1.95c71561d675ap-25);
+    p = __weft_fma(p, x, 0x1.580d3d391857cp-25);
+    p = __weft_fma(p, x, -0x1.efda886ef24adp-23);
+    p = __weft_fma(p, x, -0x1.af68c12c44ac6p-22);
+    p = __weft_fma(p, x, 0x1.0bcd5d28edcc9p-20);
+    p = __weft_fma(p, x, 0x1.72a4767911729p-19);
+    p = __weft_fma(p, x, -0x1.3eb0b5f9587a8p-18);
+    p = __weft_fma(p, x, -0x1.2514c3c70fd1fp-16);
+    p = __weft_fma(p, x, 0x1.fdfed68fdcd35p-16);
+    p = __weft_fma(p, x, 0x1.c324d3123fe57p-14);
+    p = __weft_fma(p, x, -0x1.2238fc5cbc316p-12);
+    p = __weft_fma(p, x, -0x1.1f78df2d74885p-11);
+    p = __weft_fma(p, x, 0x1.8dae3a2314761p-09);
+    p = __weft_fma(p, x, -0x1.3dd3e72c8e41ap-10);
+    p = __weft_fma(p, x, -0x1.b78993d6ad05ap-06);
+    p = __weft_fma(p, x, 0x1.e995f11b1dc0ep-04);
+    p = __weft_fma(p, x, -0x1.3deb21415dccbp-02);
+    p = __weft_fma(p, x, 0x1.2e326945de257p-01);
+    p = __weft_fma(p, x, -0x1.c44c471baa376p-01);
     p = __weft_fma(p, x, 0x1.12f21ddd9f5e2p+00);
     return p;
 }
 
 // 2 atanh(s) = 2s + s^3 P(x), with x = s^2, for x from 0 to 0.02944. Relative error 2^-59.5.
 static T log_poly(T x) {
-    T p = 0x1.2f02e17ed77f8p-03;
-    p = __weft_fma(p, x, 0x1.39a1feb8f2764p-03);
-    p = __weft_fma(p, x, 0x1.74663c143ea2cp-03);
-    p = __weft_fma(p, x, 0x1.c71c521849246p-03);
-    p = __weft_fma(p, x, 0x1.24924941dd027p-02);
-    p = __weft_fma(p, x, 0x1.999999997ff5p-02);
+    T p = 0x1.2f02c42d60f82p-03;
+    p = __weft_fma(p, x, 0x1.39a201a8107f1p-03);
+    p = __weft_fma(p, x, 0x1.74663bf74105dp-03);
+    p = __weft_fma(p, x, 0x1.c71c5218d22d4p-03);
+    p = __weft_fma(p, x, 0x1.24924941dc692p-02);
+    p = __weft_fma(p, x, 0x1.999999997ff58p-02);
     p = __weft_fma(p, x, 0x1.5555555555592p-01);
     return p;
 }
 
-// 1/tgamma(1 + x) = 1 + x P(x), for x from -0.5 to 0.5. Relative error 2^13.0.
+// 1/tgamma(1 + x) = 1 + x P(x), for x from -0.5 to 0.5. Relative error 2^-56.7.
 static T gamma_poly(T x) {
-    T p = -0x1.d9e95a59a6ebcp+25;
-    p = __weft_fma(p, x, 0x1.b536f8f24e41dp+25);
-    p = __weft_fma(p, x, -0x1.9158a3a932db1p+23);
-    p = __weft_fma(p, x, -0x1.4c162abc8489bp+11);
-    p = __weft_fma(p, x, 0x1.fb268b19d0dc6p+12);
-    p = __weft_fma(p, x, 0x1.a045f62ad5e74p-03);
-    p = __weft_fma(p, x, -0x1.a73a615493abbp-02);
-    p = __weft_fma(p, x, 0x1.0a9a8648cc263p-17);
-    p = __weft_fma(p, x, -0x1.8c238526278c8p-10);
-    p = __weft_fma(p, x, 0x1.d9192a5564d63p-08);
-    p = __weft_fma(p, x, -0x1.3b4a909d63363p-07);
-    p = __weft_fma(p, x, -0x1.59af103c2e36ap-05);
-    p = __weft_fma(p, x, 0x1.5512320b44148p-03);
-    p = __weft_fma(p, x, -0x1.5815e8fa2716ep-05);
+    T p = 0x1.655738b01683ap-28;
+    p = __weft_fma(p, x, 0x1.4e3447621ec36p-28);
+    p = __weft_fma(p, x, -0x1.b9e498426b9f2p-23);
+    p = __weft_fma(p, x, 0x1.304ac3cfe1f98p-20);
+    p = __weft_fma(p, x, -0x1.4fa9e5769bb9cp-20);
+    p = __weft_fma(p, x, -0x1.51cf17896ba3p-16);
+    p = __weft_fma(p, x, 0x1.0c8a77798b096p-13);
+    p = __weft_fma(p, x, -0x1.c364fc197a73ep-13);
+    p = __weft_fma(p, x, -0x1.317112c96c2dcp-10);
+    p = __weft_fma(p, x, 0x1.d919c5268d17dp-08);
+    p = __weft_fma(p, x, -0x1.3b4af2848d6e2p-07);
+    p = __weft_fma(p, x, -0x1.59af103c32398p-05);
+    p = __weft_fma(p, x, 0x1.5512320b44008p-03);
+    p = __weft_fma(p, x, -0x1.5815e8fa270cep-05);
     p = __weft_fma(p, x, -0x1.4fcf4026afa2ep-01);
     p = __weft_fma(p, x, 0x1.2788cfc6fb619p-01);
     return p;

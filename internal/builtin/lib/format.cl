@@ -54,6 +54,7 @@
 // Unlike fmin and fmax, these keep a NaN.
 static T at_most(T x, T limit) { return limit < x ? limit : x; }
 static T at_least(T x, T limit) { return limit > x ? limit : x; }
+static T within(T x, T limit) { return at_least(at_most(x, limit), -limit); }
 
 // x, negated if the sign of y is set.
 static T times_sign(T x, T y) { return from_bits(bits(x) ^ (bits(y) & SIGN)); }

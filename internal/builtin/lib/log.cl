@@ -4,7 +4,7 @@
 
 // Splits x as (1 + f) times two to the *exponent, with 1 + f between the roots of 1/2 and 2,
 // and returns f. Where log2(x) is not finite, that is the exponent, and f is harmless.
-static T log_split(T x, T *exponent) {
+static T log_split(T x, private T *exponent) {
     T offset = INTEGRAL + BIAS;
     if (bits(x) - bits(MIN_NORMAL) >= bits(INF) - bits(MIN_NORMAL)) {
         offset = x > 0 ? INTEGRAL + BIAS + FRACTION : NAN;

@@ -29,7 +29,7 @@ static T stirling_rest(T a) {
 
 // Steps x to within 1/2 of 1, and returns q where gamma(x) is *product / (1 + q)
 // for x above 1/2, and 1 / (*product (1 + q)) otherwise. No factor is rounded.
-static T gamma_steps(T x, T *product) {
+static T gamma_steps(T x, private T *product) {
     T n = x == 0.5 ? 0 : floor(x + 0.5), r = x - n;
     T factor = x > 0.5 ? x - 1 : x, step = x > 0.5 ? -1 : 1;
     *product = 1;
@@ -60,7 +60,7 @@ T tgamma(T x) {
     return is_pole(x) ? (x == 0 ? 1 / x : NAN) : y;
 }
 
-T lgamma_r(T x, int *sign) {
+T lgamma_r(T x, private int *sign) {
     T a = fabs(x), y;
     if (a < STIRLING) {
         T product, q = gamma_steps(x, &product), l = log(fabs(product));
@@ -70,8 +70,8 @@ T lgamma_r(T x, int *sign) {
         if (x < 0)
             y = log(fabs(reflection(a))) - y;
     }
-    T halved = 0.5 * x;
-    *sign = (x < 0) & (halved - floor(halved) > 0.5) ? -1 : 1;
+    T halved = 0.5 * floor(x);
+    *sign = (x < 0) & (rint(halved) != halved) ? -1 : 1;
     *sign = is_pole(x) | (x != x) ? 0 : *sign;
     return is_pole(x) | (a == INF) ? INF : y;
 }
@@ -79,7 +79,7 @@ T lgamma_r(T x, int *sign) {
 #pragma for float
 
 T tgamma(T x) { return (T)tgamma((double)x); }
-T lgamma_r(T x, int *sign) { return (T)lgamma_r((double)x, sign); }
+T lgamma_r(T x, private int *sign) { return (T)lgamma_r((double)x, sign); }
 
 #pragma for float double
 

@@ -7,7 +7,7 @@
 
 // Multiplies a by each piece of 1/pi, and sums the exact products modulo 2 in twice
 // the precision. Every lane reads the same piece, so nothing is gathered.
-static T reduce_huge(T a, T parts, T phase, T *z) {
+static T reduce_huge(T a, T parts, T phase, private T *z) {
     T sum = phase, sum_lo = 0, count = ROUNDER;
     a *= parts * INV_PI_UNIT;
 #pragma unroll 1
@@ -27,7 +27,7 @@ static T reduce_huge(T a, T parts, T phase, T *z) {
     return fma(sum, PI / parts, fma(sum, PI_LO / parts, sum_lo * (PI / parts)));
 }
 
-static T reduce(T a, T parts, T phase, T *z) {
+static T reduce(T a, T parts, T phase, private T *z) {
     T plain = fma(a, INV_PI * parts, ROUNDER), shifted = fma(a, INV_PI * parts, phase) + ROUNDER;
     *z = phase == 0 ? plain : shifted;
     T n = *z - ROUNDER - phase;
@@ -40,10 +40,10 @@ static T reduce(T a, T parts, T phase, T *z) {
 // A number whose sign is set if z holds an odd integer.
 #define sign_if_odd(z) from_bits(bits(z) << (8 * sizeof(T) - 1))
 
-// For r within pi/2 of zero.
+// For r within pi/2 of zero. Rounding must not carry it past 1.
 static T sin_near_zero(T r) {
     T square = r * r;
-    return fma(sin_poly(square), r * square, r);
+    return within(fma(sin_poly(square), r * square, r), 1);
 }
 
 T sin(T x) {
@@ -56,7 +56,7 @@ T cos(T x) {
     return from_bits(bits(sin_near_zero(r)) ^ bits(sign_if_odd(z)));
 }
 
-T sincos(T x, T *cosine) {
+T sincos(T x, private T *cosine) {
     *cosine = cos(x);
     return sin(x);
 }

@@ -136,7 +136,8 @@ var families = [...]family{
 	{"atom_inc atom_dec", int32s | int64s, scalar, "T gl*v:T"},
 	{"atom_cmpxchg", int32s | int64s, scalar, "T gl*v:T T T"},
 
-	// Atomics of C11, with those of cl_ext_float_atomics.
+	// Atomics of C11, with those of cl_ext_float_atomics. Clang also pairs atomic_uintptr_t with
+	// a signed operand and the reverse, which means the same and makes a literal ambiguous.
 	{"atomic_init atomic_store", int32s | int64s | storable, scalar, "void glx*va:T T"},
 	{"atomic_store_explicit", int32s | int64s | storable, scalar,
 		"void glx*va:T T memory_order; void glx*va:T T memory_order memory_scope"},
@@ -149,9 +150,6 @@ var families = [...]family{
 		"atomic_fetch_max_explicit", int32s | int64s | storable, scalar, fetchExplicit},
 	{"atomic_fetch_and atomic_fetch_or atomic_fetch_xor", int32s | int64s, scalar, fetch},
 	{"atomic_fetch_and_explicit atomic_fetch_or_explicit atomic_fetch_xor_explicit", int32s | int64s, scalar, fetchExplicit},
-	{"atomic_fetch_add atomic_fetch_sub", 1 << ULong, scalar, "T glx*va:T I"}, // uintptr_t and ptrdiff_t
-	{"atomic_fetch_add_explicit atomic_fetch_sub_explicit", 1 << ULong, scalar,
-		"T glx*va:T I memory_order; T glx*va:T I memory_order memory_scope"},
 	{"atomic_compare_exchange_strong atomic_compare_exchange_weak", int32s | int64s | storable, scalar,
 		"bool x*va:T x*:T T; bool gl*va:T pgl*:T T"},
 	{"atomic_compare_exchange_strong_explicit atomic_compare_exchange_weak_explicit", int32s | int64s | storable, scalar,

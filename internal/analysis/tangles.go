@@ -18,12 +18,18 @@ func IsReducible(cfg *ir.CFG) bool {
 	return true
 }
 
+// An Entry is a way into a cycle: a block, and its predecessors outside and inside the cycle.
+type Entry struct {
+	Block           ir.Block
+	Outside, Inside []ir.Block
+}
+
 // FindTangles returns the entries of each outermost cycle that has several.
 //
 // It finds strongly connected components as Kosaraju does, by walking edges
 // backwards from each block in reverse postorder. A component with one entry
 // is a loop: its header is set aside and the rest is searched in the same way.
-func FindTangles(f *ir.Func, cfg *ir.CFG) (tangles [][]ir.Block) {
+func FindTangles(f *ir.Func, cfg *ir.CFG) (tangles [][]Entry) {
 	if IsReducible(cfg) {
 		return nil
 	}
@@ -40,17 +46,21 @@ func FindTangles(f *ir.Func, cfg *ir.CFG) (tangles [][]ir.Block) {
 			regions++
 			region[root] = regions
 			members := []ir.Block{root}
-			var entries []ir.Block
+			var entries []Entry
 			for i := 0; i < len(members); i++ {
-				isEntry := false
-				for _, p := range cfg.Preds(members[i]) {
+				entry := Entry{Block: members[i]}
+				for _, p := range cfg.Preds(entry.Block) {
 					if region[p] == outer {
 						region[p], members = regions, append(members, p)
 					}
-					isEntry = isEntry || region[p] != regions
+					if region[p] == regions {
+						entry.Inside = append(entry.Inside, p)
+					} else {
+						entry.Outside = append(entry.Outside, p)
+					}
 				}
-				if isEntry {
-					entries = append(entries, members[i])
+				if entry.Outside != nil {
+					entries = append(entries, entry)
 				}
 			}
 			if len(entries) > 1 {

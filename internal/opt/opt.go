@@ -38,8 +38,17 @@ var passes = [...]Pass{
 	{"simplify", simplify},
 	{"sweep", sweep},
 	{"tidy", tidy},
+	{"thread", thread},
+	{"ifconvert", ifConvert},
+	{"rotate", rotate},
+	{"unroll", unroll},
+	{"forward", forward},
+	{"hoist", hoist},
+	{"hoistloads", hoistLoads},
+	{"accumulate", accumulate},
 	{"address", narrowAddresses},
 	{"narrow", narrow},
+	{"divide", divide},
 	{"compact", compact},
 }
 
@@ -82,7 +91,18 @@ const maxRounds = 6
 // nothing; a fault of its own is a panic with an error that names the pass.
 func Optimise(f *ir.Func) {
 	must(edit(f, func(e *editor) {
-		e.run("simplify", "sweep", "address", "narrow", "simplify", "sweep", "tidy", "compact")
+		e.run("simplify", "sweep", "tidy", "ifconvert")
+		e.runThen("thread", "tidy", "ifconvert")
+		e.runThen("rotate", "sweep", "tidy")
+		for range maxRounds {
+			if !e.runThen("unroll", "tidy", "simplify", "sweep") {
+				break
+			}
+			e.runThen("split", "promote", "sweep")
+		}
+		e.run("address", "narrow", "divide", "forward", "sweep")
+		e.runThen("split", "promote", "sweep")
+		e.run("tidy", "ifconvert", "hoistloads", "accumulate", "simplify", "sweep", "tidy", "compact")
 	}))
 }
 
@@ -92,7 +112,8 @@ func Clean(f *ir.Func) {
 	must(edit(f, func(e *editor) {
 		e.prune()
 		e.run("promote", "sweep", "tidy")
-		e.run("simplify", "sweep", "tidy")
+		e.runThen("thread", "tidy")
+		e.run("hoist", "simplify", "sweep", "tidy")
 	}))
 }
 

@@ -1,8 +1,6 @@
 package opt
 
 import (
-	"slices"
-
 	"github.com/weftcompute/weft/internal/analysis"
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -35,28 +33,30 @@ func makeReducible(e *editor) {
 }
 
 // dispatch routes every edge to one of the entries through one new block.
-func (e *editor) dispatch(entries []ir.Block) {
+func (e *editor) dispatch(entries []analysis.Entry) {
 	f := e.f
 	e.Reset(f)
 	header, choice := f.NewBlock(), e.alloca(ir.I32, 0)
 	allocas := []ir.Value{choice}
+	var cases []caseRange
 	for i, entry := range entries {
-		// The entry's phis stay behind in a block that comes before the header.
-		rest, phis := f.NewBlock(), len(f.Phis(entry))
-		for _, v := range f.Blocks[entry].Insts[phis:] {
-			f.Append(rest, v)
+		// The entry's phis become variables, which are set on the way to the header.
+		stubs := [...]ir.Block{e.funnel(entry.Outside, entry.Block), e.funnel(entry.Inside, entry.Block)}
+		for _, phi := range f.Phis(entry.Block) {
+			slot := e.alloca(f.Type(phi), 0)
+			for _, stub := range stubs {
+				e.before(stub, func() { e.Store(slot, f.PhiArg(phi, stub), 0) })
+			}
+			f.Set(phi, ir.Inst{Op: ir.OpLoad, Type: f.Type(phi)}, slot)
+			allocas = append(allocas, slot)
 		}
-		e.setSuccs(rest, entry, slices.Clone(f.Blocks[entry].Succs))
-		f.Blocks[entry].Insts, e.Block = f.Blocks[entry].Insts[:phis], entry
-		e.Store(choice, f.Int(ir.I32, int64(i)), 0)
-		e.Br(header)
-		entries[i] = rest
+		for _, stub := range stubs {
+			e.before(stub, func() { e.Store(choice, f.Int(ir.I32, int64(i)), 0) })
+			f.Blocks[stub].Succs[0] = header
+		}
+		cases = append(cases, caseRange{uint64(i), uint64(i), entry.Block})
 	}
 	e.Block = header
-	cases := make([]caseRange, len(entries)-1)
-	for i := range cases {
-		cases[i] = caseRange{uint64(i), uint64(i), entries[i]}
-	}
-	e.search(e.Load(ir.I32, choice, 0), cases, entries[len(cases)])
+	e.search(e.Load(ir.I32, choice, 0), cases[1:], cases[0].to)
 	e.newAllocas(allocas)
 }

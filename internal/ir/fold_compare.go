@@ -25,6 +25,9 @@ func (b *Builder) foldCompare(in *Inst, x, y Value) Value {
 	if t.IsVector() {
 		return None
 	}
+	if l, r := f.insts[x], f.insts[y]; (p == EQ || p == NE) && l.Op == OpZExt && r.Op == OpZExt && f.Type(l.arg[0]) == I1 && f.Type(r.arg[0]) == I1 {
+		return b.Binary(OpXor, l.arg[0], b.Binary(OpXor, r.arg[0], f.Bool(p == EQ)))
+	}
 	rx, ry := b.Range(x), b.Range(y)
 	if holds := rx.Always(p, ry); holds || rx.Always(p.Inverse(), ry) {
 		return f.Bool(holds)

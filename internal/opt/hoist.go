@@ -42,10 +42,13 @@ func (e *editor) hoist(loads bool) {
 			continue
 		}
 		for _, v := range f.Blocks[b].Insts {
-			if f.Op(v) == ir.OpAdd {
+			if op := f.Op(v); op == ir.OpAdd || op == ir.OpMul || op == ir.OpAnd || op == ir.OpOr || op == ir.OpXor {
 				h.regroup(v, loops.Of(b))
 			}
-			h.lift(v)
+			// A displacement is free in an access, and would take a register outside the loop.
+			if base, _ := e.baseAndOffset(v); base == v {
+				h.lift(v)
+			}
 		}
 	}
 	for b := range f.Blocks {
@@ -55,6 +58,7 @@ func (e *editor) hoist(loads bool) {
 }
 
 func (e *editor) variesIn(l *analysis.Loop, v ir.Value) bool {
+	v, _ = e.baseAndOffset(v)
 	return e.loops.Contains(l, e.f.Inst(v).Block)
 }
 
@@ -74,9 +78,19 @@ func (h *hoister) lift(v ir.Value) {
 		to = h.cfg.Preds(l.Header)[0]
 	}
 	if to != in.Block {
-		f.Insert(to, len(f.Blocks[to].Insts)-1, v)
-		h.changed = true
+		h.move(v, to)
 	}
+}
+
+// move puts v at the end of the preheader to, after any displacement that it needs.
+func (h *hoister) move(v ir.Value, to ir.Block) {
+	f := h.f
+	for _, a := range f.Args(v) {
+		if from := f.Inst(a).Block; from != ir.NoBlock && !h.cfg.Dominates(from, to) {
+			h.move(a, to)
+		}
+	}
+	f.Insert(to, len(f.Blocks[to].Insts)-1, v)
 }
 
 // gate returns the last block that is sure to run once l is entered.
@@ -93,7 +107,8 @@ func (h *hoister) gate(l *analysis.Loop) ir.Block {
 	return *gate
 }
 
-// regroup turns (x + a) + b into x + (a + b), where only x changes in l.
+// regroup turns (x + a) + b into x + (a + b), where only x changes in l, and likewise
+// for other associative operations.
 func (h *hoister) regroup(v ir.Value, l *analysis.Loop) {
 	f, outer := h.f, h.f.Args(v)
 	i := 0
@@ -101,7 +116,7 @@ func (h *hoister) regroup(v ir.Value, l *analysis.Loop) {
 		i = 1
 	}
 	sum, b := outer[i], outer[1-i]
-	if f.Op(sum) != ir.OpAdd || h.uses[sum] != 1 || h.loops.Of(f.Inst(sum).Block) != l || h.variesIn(l, b) {
+	if f.Op(sum) != f.Op(v) || h.uses[sum] != 1 || h.loops.Of(f.Inst(sum).Block) != l || h.variesIn(l, b) {
 		return
 	}
 	inner := f.Args(sum)

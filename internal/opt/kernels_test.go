@@ -61,7 +61,7 @@ func prepare(t testing.TB, m *ir.Module, kernel string) *ir.Module {
 
 func (fe frontEnd) compile(t testing.TB, source, options string) *ir.Module {
 	t.Helper()
-	text := testenv.ClangSource(t, fe.clang, source, append(strings.Fields(options), fe.level)...)
+	text := testenv.ClangSource(t, fe.clang, source, append(strings.Fields(options), fe.level, "-fgnu89-inline")...)
 	return check(llvm.Parse("kernel.ll", text))(t)
 }
 

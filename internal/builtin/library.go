@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/weftcompute/weft/internal/builtin/signature"
+	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/ir"
 )
 
@@ -42,7 +43,7 @@ func compiled(key libraryKey) (*ir.Func, error) {
 	if def == nil || key.space > ir.Generic {
 		return nil, fmt.Errorf("%s is not supported for this type", key.name)
 	}
-	m, err := compileSource(key.symbol(), instantiate(def, key))
+	m, err := clc.Compile(key.symbol(), instantiate(def, key), clc.Options{Library: true})
 	if err != nil {
 		return nil, err
 	}

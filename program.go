@@ -1,0 +1,155 @@
+package weft
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/weftcompute/weft/internal/clc"
+	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/ir"
+	"github.com/weftcompute/weft/internal/param"
+	"github.com/weftcompute/weft/internal/source"
+)
+
+// A Program is a set of kernels on a device. They share its program-scope
+// variables. The collector frees it, like any other value.
+type Program struct {
+	device  *Device
+	module  *ir.Module
+	impl    device.Program
+	kernels map[string]func() (*Kernel, error)
+}
+
+// Compile compiles OpenCL C or LLVM IR text, and knows which from the content.
+// An error in the source reads "source:line:column: message", then shows the line.
+func Compile(source string, options ...Option) (*Program, error) {
+	return CompileFiles([]File{{"source", source}}, options...)
+}
+
+// A File is one source of a program.
+type File struct {
+	Name   string // for messages; #include "..." looks beside it first
+	Source string
+}
+
+// CompileFiles compiles several files, in any mix of formats, and links them.
+func CompileFiles(files []File, options ...Option) (*Program, error) {
+	var c config
+	for _, o := range options {
+		o(&c)
+	}
+	sources := make([]source.File, len(files))
+	for i, f := range files {
+		sources[i] = source.File{Name: f.Name, Data: []byte(f.Source)}
+	}
+	m, err := source.Build(c.clc, sources...)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{module: m, kernels: map[string]func() (*Kernel, error){}}
+	if p.device, err = orDefault(c.device); err != nil {
+		return nil, err
+	}
+	if p.impl, err = p.device.impl.Load(m); err != nil {
+		return nil, err
+	}
+	for _, f := range source.Kernels(m) {
+		p.kernels[f.Name] = sync.OnceValues(func() (*Kernel, error) { return newKernel(p, f) })
+	}
+	return p, nil
+}
+
+// Device returns the device that p's kernels run on.
+func (p *Program) Device() *Device { return p.device }
+
+// Kernel returns the kernel of that name, or says what in it the device cannot run.
+func (p *Program) Kernel(name string) (*Kernel, error) {
+	if get := p.kernels[name]; get != nil {
+		return get()
+	}
+	_, err := source.Kernel(p.module, name)
+	return nil, err
+}
+
+// Kernels describes p's kernels.
+func (p *Program) Kernels() []Signature {
+	var all []Signature
+	for _, f := range source.Kernels(p.module) {
+		all = append(all, signatureOf(f))
+	}
+	return all
+}
+
+// A Signature describes a kernel.
+type Signature struct {
+	Name   string
+	Params []Param
+	Group  [3]int // its reqd_work_group_size; zeros if it takes any
+}
+
+// A Param is a parameter of a kernel.
+type Param struct {
+	Name string // or its index, if the source gives no name
+	Type string // in OpenCL C: "uint", "global const float*", "local int*"
+}
+
+func signatureOf(f *ir.Func) Signature {
+	s := Signature{Name: f.Name, Group: f.ReqdGroupSize}
+	for _, p := range param.Of(f) {
+		s.Params = append(s.Params, Param{p.Name, p.Type})
+	}
+	return s
+}
+
+// String spells s as OpenCL C declares it.
+func (s Signature) String() string {
+	params := make([]string, len(s.Params))
+	for i, p := range s.Params {
+		params[i] = p.Type + " " + p.Name
+	}
+	return fmt.Sprintf("%s(%s)", s.Name, strings.Join(params, ", "))
+}
+
+// An Option changes how a program is compiled.
+type Option func(*config)
+
+type config struct {
+	device *Device
+	clc    clc.Options
+}
+
+// On chooses the device that the program runs on. Nil is the default device.
+func On(d *Device) Option { return func(c *config) { c.device = d } }
+
+// Define defines a macro of OpenCL C. The value is spelled as [fmt.Sprint] does.
+func Define(name string, value any) Option {
+	return func(c *config) { c.clc.Defines = append(c.clc.Defines, fmt.Sprintf("%s=%v", name, value)) }
+}
+
+// Std chooses the version of OpenCL C, such as "CL1.2". The default is CL3.0
+// with the generic address space.
+func Std(version string) Option { return func(c *config) { c.clc.Std = version } }
+
+// Includes lets #include read from fsys: in the given folders, or if there are
+// none, at its root. Without this option a source can read no file.
+func Includes(fsys fs.FS, dirs ...string) Option {
+	if len(dirs) == 0 {
+		dirs = []string{"."}
+	}
+	read := func(name string) (string, error) {
+		name = path.Clean(filepath.ToSlash(name))
+		if !fs.ValidPath(name) {
+			return "", &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+		}
+		data, err := fs.ReadFile(fsys, name)
+		return string(data), err
+	}
+	return func(c *config) { c.clc.IncludeDirs, c.clc.ReadFile = dirs, read }
+}
+
+// Warnings has report called with each of the compiler's warnings.
+func Warnings(report func(message string)) Option { return func(c *config) { c.clc.Warn = report } }

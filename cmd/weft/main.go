@@ -1,0 +1,52 @@
+// Weft compiles and runs data-parallel kernels. See docs/command.md, or weft --help.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	_ "github.com/weftcompute/weft/cuda"
+	"github.com/weftcompute/weft/internal/device"
+)
+
+func main() {
+	err := execute()
+	if err == nil {
+		return
+	}
+	if _, ok := errors.AsType[sourceError](err); !ok {
+		fmt.Fprint(os.Stderr, "weft: ")
+	}
+	fmt.Fprintln(os.Stderr, err)
+	os.Exit(1)
+}
+
+func execute() (err error) {
+	defer device.Recover(&err, "running the command")
+	root := &cobra.Command{
+		Use:           "weft",
+		Short:         "Compile data-parallel kernels, and run them on the CPU or a GPU",
+		Long:          "Weft compiles kernels in OpenCL C or LLVM IR, and runs them on every core of the CPU\nor on an NVIDIA GPU. It knows a file's format from its content.",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(runCommand(), buildCommand(), optCommand(), devicesCommand())
+	return root.Execute()
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath()) //nolint:staticcheck // the last line that the user sees
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

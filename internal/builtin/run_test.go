@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
+	_ "github.com/weftcompute/weft/cuda" // for -device
 	"github.com/weftcompute/weft/internal/builtin"
 	"github.com/weftcompute/weft/internal/builtin/signature"
 	"github.com/weftcompute/weft/internal/clc"

@@ -49,7 +49,7 @@ T log10(T x) {
 T log1p(T x) {
     T sum = 1 + x, e, f = log_split(sum, &e);
     T lost = fmin((x - (sum - 1)) / sum, 1); // NaN only where e decides
-    T y = fma(e, LN2, log1p_near_zero(f) + lost);
+    T y = fma(e, LN2, log1p_near_zero(f)) + lost;
     return x == 0 ? x : y;
 }
 

@@ -2,7 +2,6 @@ package ptx
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/weftcompute/weft/internal/analysis"
@@ -79,7 +78,7 @@ func newEmitter(f *ir.Func, cfg Config, statics string) *emitter {
 	e := &emitter{
 		f: f, cfg: cfg, statics: statics,
 		loops: analysis.FindLoops(f, flow), origins: analysis.FindOrigins(f, flow), written: analysis.UseOf(f).Writes,
-		kernel: Kernel{Entry: identifier(f.Name), Block: blockFor(cfg.Local)},
+		kernel: Kernel{Entry: identifier(f.Name), Block: block(cfg.Local)},
 		labels: len(f.Blocks),
 	}
 	n := f.NumValues()
@@ -195,37 +194,19 @@ func (e *emitter) body() {
 		if e.mustNotUnroll(b) {
 			e.op(`.pragma "nounroll"`)
 		}
+		e.findBundles(b)
+		insts := e.f.Blocks[b].Insts
+		for _, v := range insts[:len(insts)-1] {
+			if e.live[v] {
+				e.inst(v)
+			}
+		}
 		next := ir.NoBlock
 		if i+1 < len(order) {
 			next = order[i+1]
 		}
-		e.findBundles(b)
-		e.block(b, next)
+		e.leave(b, next)
 	}
-}
-
-func (e *emitter) block(b, next ir.Block) {
-	insts := e.f.Blocks[b].Insts
-	for _, v := range insts[:len(insts)-1] {
-		if e.live[v] {
-			e.inst(v)
-		}
-	}
-	e.leave(b, next)
-}
-
-// maxRepeated bounds the instructions of a loop's test that is written twice.
-const maxRepeated = 16
-
-// repeatsTest reports whether the jump from b should be a copy of its target:
-// the test at the top of a loop. The assembler unrolls only loops that test at the bottom.
-func (e *emitter) repeatsTest(b, to ir.Block) bool {
-	l, data := e.loops.Of(b), &e.f.Blocks[to]
-	if l == nil || l.Header != to || len(data.Insts)-len(e.f.Phis(to)) > maxRepeated || e.mustNotUnroll(to) {
-		return false
-	}
-	return slices.ContainsFunc(data.Succs, func(s ir.Block) bool { return !e.loops.Contains(l, s) }) &&
-		!slices.ContainsFunc(data.Insts, func(v ir.Value) bool { return e.f.Op(v).Writes() })
 }
 
 func (e *emitter) mustNotUnroll(header ir.Block) bool {
@@ -298,9 +279,7 @@ func (e *emitter) leave(b, next ir.Block) {
 	case ir.OpRet, ir.OpUnreachable:
 		e.op("ret")
 	case ir.OpBr:
-		if e.repeatsTest(b, succs[0]) {
-			e.block(succs[0], next)
-		} else if succs[0] != next {
+		if succs[0] != next {
 			e.op("bra", label(succs[0]))
 		}
 	case ir.OpCondBr:

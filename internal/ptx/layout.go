@@ -156,8 +156,8 @@ func (e *emitter) launchValue(c class, q ir.Query, dim int) string {
 	return e.temp(c, load, e.addParam(Param{Kind: LaunchValue, Size: 8, align: 8, Query: q, Dim: dim}))
 }
 
-// blockFor returns the threads that run a group. One that is too deep is laid out in a row.
-func blockFor(local [3]int) [3]int {
+// block returns the threads that run a group. One that is too deep is laid out in a row.
+func block(local [3]int) [3]int {
 	if local[2] > maxBlockZ {
 		return [3]int{local[0] * local[1] * local[2], 1, 1}
 	}

@@ -20,6 +20,7 @@ func stepPointers(f *ir.Func) {
 		if preds := cfg.Preds(l.Header); l.Inner && len(preds) == 2 {
 			s := stepper{f: f, loops: loops, loop: l, before: preds[0], latch: preds[1]}
 			s.run(cfg)
+			s.widen()
 		}
 	}
 }

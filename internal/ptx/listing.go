@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,7 +57,11 @@ func declare(symbol string, home, away *image) (string, error) {
 		return "", nil
 	}
 	var w strings.Builder
-	fmt.Fprintf(&w, ".global .align %d .u64 %s[%d] = {", imageAlign, symbol, home.size/8)
+	declaration := fmt.Sprintf(".global .align %d .u64 %s[%d]", imageAlign, symbol, home.size/8)
+	if !slices.Equal(home.data, away.data) { // an initialiser can name only what has been declared
+		w.WriteString(".extern " + declaration + ";\n.visible ")
+	}
+	w.WriteString(declaration + " = {")
 	for at := 0; at < len(home.data); at += 8 {
 		if at > 0 {
 			w.WriteByte(',')
@@ -70,7 +75,7 @@ func declare(symbol string, home, away *image) (string, error) {
 		case away.base:
 			fmt.Fprintf(&w, "%s+%d", symbol, int64(x))
 		default:
-			return "", fmt.Errorf("a variable's initialiser holds a packed or altered address, which PTX text cannot")
+			return "", errors.New("a variable's initialiser holds a packed or altered address, which PTX text cannot")
 		}
 	}
 	if len(home.data) == 0 {

@@ -1,12 +1,19 @@
 package randkernel
 
 import (
+	"flag"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/weftcompute/weft/internal/interp"
+	"github.com/weftcompute/weft/internal/link"
+	"github.com/weftcompute/weft/internal/llvm"
 	"github.com/weftcompute/weft/internal/testenv"
 )
+
+var seeds = flag.Uint64("seeds", 10, "how many random kernels to run")
 
 func TestSeedDecidesAll(t *testing.T) {
 	if !reflect.DeepEqual(Generate(1), Generate(1)) {
@@ -32,11 +39,31 @@ func TestCoverage(t *testing.T) {
 	}
 }
 
-func TestClangAccepts(t *testing.T) {
-	for seed := range uint64(5) {
-		if text := testenv.ClangSource(t, 22, Generate(seed).Source, "-w", "-O0"); !strings.Contains(text, "@test(") {
-			t.Errorf("seed %d: no kernel", seed)
-		}
+// TestDefined counts on the interpreter to report a stray access, and on
+// clang's optimiser to take advantage of any other undefined behaviour.
+func TestDefined(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			want, err := Run(t.Context(), interp.New(), seed)
+			if err != nil {
+				t.Fatal(err)
+			}
+			k := Generate(seed)
+			m, err := llvm.Parse("clang.ll", testenv.ClangSource(t, 22, k.Source, "-w", "-O2"))
+			if err == nil {
+				m, err = link.Link(m)
+			}
+			var got Outputs
+			if err == nil {
+				got, err = k.RunModule(t.Context(), interp.New(), m)
+			}
+			if err == nil {
+				err = Compare(got, want)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
 	}
 }
 

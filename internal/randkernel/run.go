@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/ir"
+	"github.com/weftcompute/weft/internal/link"
 )
 
 // An Output is a buffer that a kernel has written.
@@ -31,6 +33,25 @@ func (k *Kernel) Launch() (*device.Launch, Outputs) {
 		}
 	}
 	return l, outputs
+}
+
+// Module compiles and links k.
+func (k *Kernel) Module() (*ir.Module, error) {
+	m, err := clc.Compile("random.cl", k.Source, clc.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return link.Link(m)
+}
+
+// Run runs the kernel of a seed on d.
+func Run(ctx context.Context, d device.Device, seed uint64) (Outputs, error) {
+	k := Generate(seed)
+	m, err := k.Module()
+	if err != nil {
+		return nil, err
+	}
+	return k.RunModule(ctx, d, m)
 }
 
 // RunModule runs m, a linked module made from k.Source, on d.

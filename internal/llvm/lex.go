@@ -125,7 +125,7 @@ func (l *lexer) nameEnd(i int) int {
 func (l *lexer) commentEnd(i int) int {
 	switch rest := l.src[i:]; {
 	case rest[0] == ';':
-		if n := strings.IndexByte(rest, '\n'); n >= 0 {
+		if n := strings.IndexAny(rest, "\r\n"); n >= 0 {
 			return i + n
 		}
 		return len(l.src)

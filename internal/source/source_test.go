@@ -19,6 +19,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, save := range map[string]func(string) string{
 		"clean":           func(s string) string { return s },
 		"CRLF":            func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":              func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"byte-order mark": func(s string) string { return "\ufeff" + s },
 		"UTF-16LE":        utf16(unicode.LittleEndian),
 		"UTF-16BE":        utf16(unicode.BigEndian),

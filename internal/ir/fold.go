@@ -12,13 +12,23 @@ package ir
 // Keep is Emit for an instruction that exists already and has been taken out of
 // its block: it goes to the end of the builder's, unless there is a better value.
 func (b *Builder) Keep(v Value) Value {
-	f := b.F
-	if in := f.insts[v]; b.Fold && in.Op.IsPure() {
-		args := f.Args(v)
-		if w := b.fold(&in, args); w != None {
+	if in := &b.F.insts[v]; b.Fold && in.Op.IsPure() {
+		if in.Op.IsCommutative() && b.comesAfter(in.arg[0], in.arg[1]) {
+			in.arg[0], in.arg[1] = in.arg[1], in.arg[0]
+		}
+		copied := *in
+		if w := b.fold(&copied, b.F.Args(v)); w != None {
 			return w
 		}
-		slot := b.seen.find(f, &in, args)
+	}
+	return b.Number(v)
+}
+
+// Number is Keep for an instruction that needs no folding: it only looks for an equal one.
+func (b *Builder) Number(v Value) Value {
+	f := b.F
+	if in := &f.insts[v]; b.Fold && in.Op.IsPure() {
+		slot := b.seen.find(f, in, f.Args(v))
 		if *slot != None && b.reaches(f.insts[*slot].Block) {
 			return *slot
 		}
@@ -28,11 +38,12 @@ func (b *Builder) Keep(v Value) Value {
 	return v
 }
 
-// Reset points b at f and has it forget all values, but keep its memory.
-// It is needed once instructions that b has seen are changed or removed.
-func (b *Builder) Reset(f *Func) {
-	clear(b.seen.slots)
-	b.F, b.Pos, b.Dominates, b.seen.used, b.ranges = f, 0, nil, 0, b.ranges[:0]
+// Reset has b forget all values, but keep its memory. It is needed once
+// instructions that b has seen are changed or removed, or b.F is another function.
+func (b *Builder) Reset() {
+	size := int(ceilPow2(2*b.F.NumValues() + 64))
+	b.seen = table{slots: append(b.seen.slots[:0], make([]Value, size)...)}
+	b.Pos, b.Dominates, b.ranges = 0, nil, b.ranges[:0]
 }
 
 // fold returns a simpler value for the pure instruction in, or None.

@@ -32,7 +32,7 @@ func accumulate(e *editor) {
 	if sums == nil {
 		return
 	}
-	e.Reset(f)
+	e.Reset()
 	var allocas []ir.Value
 	var after ir.Block
 	for i, s := range sums {

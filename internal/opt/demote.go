@@ -32,7 +32,7 @@ func (e *editor) demote(crosses func(def, use ir.Block) bool) {
 		}
 	}
 
-	e.Reset(f)
+	e.Reset()
 	reload := func(user ir.Value, i int) {
 		if a := f.Arg(user, i); slots.get(a) != ir.None && demoted(a, e.Block) {
 			loaded := e.loadSlot(slots[a], f.Type(a))

@@ -16,6 +16,7 @@ type editor struct {
 
 	pass    string
 	changed bool // the pass found work of its own to do
+	refold  bool // a rewrite is to fold even the instructions whose operands it leaves alone
 
 	// Made on demand, and dropped by reshaped.
 	cfg   *ir.CFG
@@ -38,8 +39,7 @@ func newEditor(f *ir.Func) *editor {
 
 // open turns e to another function.
 func (e *editor) open(f *ir.Func) {
-	e.f, e.Fold, e.to = f, true, e.to[:0]
-	e.Reset(f)
+	e.f, e.F, e.Fold, e.refold, e.to = f, f, true, false, e.to[:0]
 	e.reshaped()
 }
 
@@ -60,7 +60,7 @@ func (t table[T]) get(v ir.Value) (x T) {
 
 func (t *table[T]) set(v ir.Value, x T) {
 	if int(v) >= len(*t) {
-		*t = append(*t, make([]T, int(v)+64-len(*t))...)
+		*t = append(*t, make([]T, 2*int(v)+64-len(*t))...)
 	}
 	(*t)[v] = x
 }
@@ -97,11 +97,15 @@ func (e *editor) resolve(v ir.Value) ir.Value {
 	return v
 }
 
-func (e *editor) resolveArgs(v ir.Value) {
+// resolveArgs reports whether any of v's operands has been replaced.
+func (e *editor) resolveArgs(v ir.Value) (changed bool) {
 	args := e.f.Args(v)
 	for i, a := range args {
-		args[i] = e.resolve(a)
+		if e.to.get(a) != ir.None {
+			args[i], changed = e.resolve(a), true
+		}
 	}
+	return changed
 }
 
 // substitute makes every operand its replacement.

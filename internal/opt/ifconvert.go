@@ -17,7 +17,7 @@ func ifConvert(e *editor) {
 		return
 	}
 	c := converter{e, e.countPreds()}
-	e.Reset(f)
+	e.Reset()
 	for _, b := range slices.Backward(e.flow().Order) { // inner branches first
 		for len(f.Blocks[b].Succs) == 2 && (c.diamond(b) || c.chain(b, 0) || c.chain(b, 1)) {
 			e.changed = true

@@ -23,6 +23,7 @@ func inline(e *editor) {
 	e.open(n.signature(kernel))
 	f := e.f
 	f.Grow(2 * kernel.NumValues())
+	e.Reset()
 	e.Block = f.NewBlock()
 	args := make([]ir.Value, len(f.Params))
 	for i, p := range kernel.Params {

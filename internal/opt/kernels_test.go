@@ -2,7 +2,6 @@ package opt_test
 
 import (
 	"bytes"
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -56,7 +55,11 @@ var frontEnds = []frontEnd{{14, "-O0"}, {22, "-O2"}}
 // prepare returns the module of one kernel, with its builtins resolved.
 func prepare(t testing.TB, m *ir.Module, kernel string) *ir.Module {
 	t.Helper()
-	return check(device.Prepare(check(link.Link(m))(t).Func(kernel), builtin.Generic))(t)
+	m, err := device.Prepare(check(link.Link(m))(t).Func(kernel), builtin.Generic)
+	if err != nil && strings.Contains(err.Error(), "needs the OpenCL C front end") {
+		t.Skip(err)
+	}
+	return check(m, err)(t)
 }
 
 func (fe frontEnd) compile(t testing.TB, source, options string) *ir.Module {
@@ -153,10 +156,7 @@ func TestBenchCases(t *testing.T) {
 
 func TestReports(t *testing.T) {
 	for _, r := range testenv.Reports(t) {
-		l := &device.Launch{
-			Grid: device.Grid{Dims: 1, Global: [3]int{r.Global, 1, 1}, Local: [3]int{cmp.Or(r.Local, 1), 1, 1}},
-			Args: []device.Arg{{Bytes: make([]byte, 4*len(r.Expect))}},
-		}
+		l := oneDimension(r.Global, r.Local, make([]byte, 4*len(r.Expect)))
 		if strings.HasSuffix(r.Name, ".ll") {
 			t.Run(r.Name, func(t *testing.T) { agree(t, prepare(t, check(llvm.Parse(r.Name, r.Source))(t), "test"), l) })
 			continue

@@ -91,8 +91,9 @@ const maxRounds = 6
 // nothing; a fault of its own is a panic with an error that names the pass.
 func Optimise(f *ir.Func) {
 	must(edit(f, func(e *editor) {
+		f.Grow(f.NumValues())
 		e.run("simplify", "sweep", "tidy", "ifconvert")
-		e.runThen("thread", "tidy", "ifconvert")
+		e.runThen("thread", "ifconvert")
 		e.runThen("rotate", "sweep", "tidy")
 		for range maxRounds {
 			if !e.runThen("unroll", "tidy", "simplify", "sweep") {
@@ -111,9 +112,8 @@ func Optimise(f *ir.Func) {
 func Clean(f *ir.Func) {
 	must(edit(f, func(e *editor) {
 		e.prune()
-		e.run("promote", "sweep", "tidy")
-		e.runThen("thread", "tidy")
-		e.run("hoist", "simplify", "sweep", "tidy")
+		e.run("promote", "simplify", "sweep", "tidy")
+		e.run("thread", "hoist", "simplify", "sweep", "tidy")
 	}))
 }
 

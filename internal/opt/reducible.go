@@ -35,7 +35,7 @@ func makeReducible(e *editor) {
 // dispatch routes every edge to one of the entries through one new block.
 func (e *editor) dispatch(entries []analysis.Entry) {
 	f := e.f
-	e.Reset(f)
+	e.Reset()
 	header, choice := f.NewBlock(), e.alloca(ir.I32, 0)
 	allocas := []ir.Value{choice}
 	var cases []caseRange

@@ -30,7 +30,7 @@ const (
 func (e *editor) rewrite(visit func(v ir.Value) ir.Value) {
 	f, cfg, blocks := e.f, e.flow(), len(e.f.Blocks)
 	var current ir.Block
-	e.Reset(f)
+	e.Reset()
 	e.Dominates = func(a, _ ir.Block) bool { return int(a) < blocks && cfg.Dominates(a, current) }
 	e.state = append(e.state[:0], make([]blockState, blocks)...)
 	e.state[ir.Entry] = reached
@@ -46,17 +46,20 @@ func (e *editor) rewrite(visit func(v ir.Value) ir.Value) {
 		for i, v := range insts {
 			in := f.Inst(v)
 			isPhi := in.Op == ir.OpPhi
-			if e.Pos = in.Pos; !isPhi {
-				e.resolveArgs(v)
-			}
+			e.Pos = in.Pos
+			refold := !isPhi && e.resolveArgs(v) || e.refold
 			if i == len(insts)-1 {
 				e.setSuccs(e.Block, current, succs)
 			}
 			w := visit(v)
-			if w == keep && isPhi {
+			switch {
+			case w != keep:
+			case isPhi:
 				w = e.keepPhi(v)
-			} else if w == keep {
+			case refold:
 				w = e.Keep(v)
+			default:
+				w = e.Number(v)
 			}
 			if w != v {
 				e.to.set(v, w)

@@ -6,7 +6,9 @@ import "github.com/weftcompute/weft/internal/ir"
 // that a dominating branch has decided, and variables that never change.
 func simplify(e *editor) {
 	s := simplifier{editor: e, facts: make([]fact, 1, 32), entered: ir.NoBlock}
+	e.refold = true
 	e.rewrite(s.visit)
+	e.refold = false
 }
 
 type simplifier struct {

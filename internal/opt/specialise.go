@@ -124,7 +124,7 @@ func (s *specialiser) guard() {
 		}
 	}
 	s.setSuccs(body, ir.Entry, succs)
-	s.Reset(f)
+	s.Reset()
 	s.Block = ir.Entry
 	inside := f.Bool(true)
 	for dim, ragged := range s.Ragged {

@@ -16,11 +16,14 @@ type caseRange struct {
 // lowerSwitches turns each OpSwitch into a binary search that ends in short chains of tests.
 func lowerSwitches(e *editor) {
 	f := e.f
-	e.Reset(f)
 	for b := range ir.Block(len(f.Blocks)) {
 		br := f.Terminator(b)
 		if f.Op(br) != ir.OpSwitch {
 			continue
+		}
+		if !e.changed {
+			e.Reset()
+			e.changed = true
 		}
 		selector, succs := f.Arg(br, 0), slices.Clone(f.Blocks[b].Succs)
 		if e.Pos = f.Inst(br).Pos; f.Type(selector).Bits() > 64 {

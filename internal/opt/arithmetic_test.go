@@ -54,11 +54,8 @@ func (x *expression) value(t ir.Type) ir.Value {
 		return x.F.Const(t, edgeBits(x.Rand))
 	case len(have) > 0 && (x.IntN(8) > 0 || x.slots > 40):
 		return have[max(len(have)-1-x.IntN(3), 0)]
-	case t.IsBool():
-		wide := t.WithElem(ir.I8)
-		return x.Op(ir.OpTrunc, t, x.Load(wide, x.slot(), 0))
 	case t.Bits()%8 != 0:
-		return x.Op(ir.OpTrunc, t, x.Load(ir.I64, x.slot(), 0))
+		return x.Op(ir.OpTrunc, t, x.Load(t.WithElem(ir.I64), x.slot(), 0))
 	}
 	x.values[t] = append(have, x.Load(t, x.slot(), ir.Aligned(pick[int64](x.Rand, 1, 8))))
 	return x.values[t][len(have)]
@@ -132,7 +129,7 @@ func (x *expression) step() {
 
 // Folding and legalising keep every bit of arithmetic on every type.
 func TestRandomArithmetic(t *testing.T) {
-	for seed := range uint64(25 * *seeds) {
+	for seed := range uint64(15 * *seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r, m := rand.New(rand.NewPCG(seed, 0)), ir.NewModule("random")
 			f := m.NewFunc("test", m.Types.Func(ir.Void, ir.Ptr(ir.Global)))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weftcompute/weft/bench/benchcase"
 	"github.com/weftcompute/weft/internal/builtin"
+	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/interp"
 	"github.com/weftcompute/weft/internal/ir"
@@ -23,7 +24,7 @@ import (
 )
 
 var (
-	seeds = flag.Int("seeds", 12, "how many random kernels to try")
+	seeds = flag.Int("seeds", 20, "how many random kernels to try")
 	show  = flag.Bool("show", false, "log each kernel as optimised")
 )
 
@@ -48,22 +49,26 @@ type frontEnd struct {
 	level string
 }
 
-func (fe frontEnd) String() string { return fmt.Sprint("clang", fe.clang, fe.level) }
+func (fe frontEnd) String() string {
+	if fe.clang == 0 {
+		return "source"
+	}
+	return fmt.Sprint("clang", fe.clang, fe.level)
+}
 
-var frontEnds = []frontEnd{{14, "-O0"}, {22, "-O2"}}
+var frontEnds = []frontEnd{{}, {22, "-O2"}, {14, "-O0"}, {14, "-O2"}, {22, "-O0"}}
 
 // prepare returns the module of one kernel, with its builtins resolved.
 func prepare(t testing.TB, m *ir.Module, kernel string) *ir.Module {
 	t.Helper()
-	m, err := device.Prepare(check(link.Link(m))(t).Func(kernel), builtin.Generic)
-	if err != nil && strings.Contains(err.Error(), "needs the OpenCL C front end") {
-		t.Skip(err)
-	}
-	return check(m, err)(t)
+	return check(device.Prepare(check(link.Link(m))(t).Func(kernel), builtin.Generic))(t)
 }
 
 func (fe frontEnd) compile(t testing.TB, source, options string) *ir.Module {
 	t.Helper()
+	if fe.clang == 0 {
+		return check(clc.Compile("kernel.cl", source, check(clc.ParseOptions(options))(t)))(t)
+	}
 	text := testenv.ClangSource(t, fe.clang, source, append(strings.Fields(options), fe.level, "-fgnu89-inline")...)
 	return check(llvm.Parse("kernel.ll", text))(t)
 }
@@ -141,7 +146,7 @@ func launchOf(t testing.TB, c *benchcase.Case) *device.Launch {
 
 func TestBenchCases(t *testing.T) {
 	for _, c := range benchCases(t) {
-		for _, fe := range frontEnds {
+		for _, fe := range frontEnds[:3] {
 			t.Run(c.Name+"/"+fe.String(), func(t *testing.T) {
 				l := launchOf(t, c)
 				l.Global = [3]int{min(l.Global[0], 2*l.Local[0]), l.Local[1], l.Local[2]} // two groups say enough
@@ -161,7 +166,7 @@ func TestReports(t *testing.T) {
 			t.Run(r.Name, func(t *testing.T) { agree(t, prepare(t, check(llvm.Parse(r.Name, r.Source))(t), "test"), l) })
 			continue
 		}
-		for _, fe := range frontEnds {
+		for _, fe := range frontEnds[:3] {
 			t.Run(r.Name+"/"+fe.String(), func(t *testing.T) { agree(t, prepare(t, fe.compile(t, r.Source, ""), "test"), l) })
 		}
 	}

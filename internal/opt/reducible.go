@@ -20,6 +20,7 @@ func makeReducible(e *editor) {
 		if rounds == maxTangles {
 			e.refuse("loops with several entries are nested more than %d deep", maxTangles)
 		}
+		e.Reset()
 		for _, entries := range tangles {
 			e.dispatch(entries)
 		}
@@ -35,7 +36,6 @@ func makeReducible(e *editor) {
 // dispatch routes every edge to one of the entries through one new block.
 func (e *editor) dispatch(entries []analysis.Entry) {
 	f := e.f
-	e.Reset()
 	header, choice := f.NewBlock(), e.alloca(ir.I32, 0)
 	allocas := []ir.Value{choice}
 	var cases []caseRange

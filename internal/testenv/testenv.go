@@ -84,3 +84,16 @@ func ClangSource(t testing.TB, version int, source string, args ...string) strin
 	}
 	return Clang(t, version, append([]string{path}, args...)...)
 }
+
+// OpenCLCompiler returns the path of a C compiler that finds the headers of
+// OpenCL 3.0, or ends the test as [Missing] does.
+func OpenCLCompiler(t testing.TB) string {
+	t.Helper()
+	cc := Tool(t, "gcc")
+	cmd := exec.CommandContext(t.Context(), cc, "-fsyntax-only", "-x", "c", "-")
+	cmd.Stdin = strings.NewReader("#include <CL/opencl.h>\ncl_name_version v; cl_mem_info_intel i;\n")
+	if cmd.Run() != nil {
+		Missing(t, "a set of OpenCL 3.0 headers")
+	}
+	return cc
+}

@@ -1,0 +1,238 @@
+package icd
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/icd/cl"
+)
+
+// sharedMemory is a context's allocations that the host and kernels reach by the
+// same pointers: those of SVM and of cl_intel_unified_shared_memory (USM).
+// Only devices that work in host memory offer them, so all kinds are plain memory.
+type sharedMemory struct {
+	mu   sync.RWMutex
+	list []allocation // by address
+}
+
+type allocation struct {
+	data  []byte
+	kind  uint32 // a USM type; CL_MEM_TYPE_UNKNOWN_INTEL for SVM
+	dev   Handle
+	flags uint64
+}
+
+// maxSharedAlign is the greatest alignment that an allocation can ask for.
+const maxSharedAlign = 64 << 10
+
+// search returns the index of the allocation that holds addr, or where one would go.
+func (m *sharedMemory) search(addr uintptr) (int, bool) {
+	return slices.BinarySearchFunc(m.list, addr, func(a allocation, addr uintptr) int {
+		if addr-address(a.data) < uintptr(len(a.data)) {
+			return 0
+		}
+		return cmp.Compare(address(a.data), addr)
+	})
+}
+
+func (m *sharedMemory) find(addr uintptr) allocation {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if i, ok := m.search(addr); ok {
+		return m.list[i]
+	}
+	return allocation{kind: cl.MEM_TYPE_UNKNOWN_INTEL}
+}
+
+// from returns the bytes from addr to the end of its allocation, or nil if it is in none.
+func (m *sharedMemory) from(addr uintptr) []byte {
+	if a := m.find(addr); a.data != nil {
+		return a.data[addr-address(a.data):]
+	}
+	return nil
+}
+
+// within returns CL_INVALID_VALUE unless an allocation has size bytes at addr.
+func (m *sharedMemory) within(addr uintptr, size int) error {
+	rest := m.from(addr)
+	return required(rest != nil && size >= 0 && size <= len(rest))
+}
+
+func (c *Context) allocShared(a allocation, size, align int) ([]byte, error) {
+	switch {
+	case !slices.ContainsFunc(c.devices, (*Device).sharesMemory):
+		return nil, cl.INVALID_OPERATION
+	case !c.fits(size):
+		return nil, cl.INVALID_BUFFER_SIZE
+	case align&(align-1) != 0 || align > maxSharedAlign:
+		return nil, cl.INVALID_VALUE
+	}
+	align = max(align, device.MemoryAlign)
+	room, err := allocate(size + align - device.MemoryAlign)
+	if err != nil {
+		return nil, err
+	}
+	a.data = room[-address(room)%uintptr(align):][:size:size]
+	m := &c.shared
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	i, _ := m.search(address(a.data))
+	m.list = slices.Insert(m.list, i, a)
+	return a.data, nil
+}
+
+// SVMAlloc is clSVMAlloc.
+func (c *Context) SVMAlloc(flags uint64, size, align int) ([]byte, error) {
+	if !validFlags(flags, kernelAccess|cl.MEM_SVM_FINE_GRAIN_BUFFER) {
+		return nil, cl.INVALID_VALUE
+	}
+	return c.allocShared(allocation{kind: cl.MEM_TYPE_UNKNOWN_INTEL}, size, align)
+}
+
+// USMAlloc makes an allocation of a USM type. Only one for a device needs d.
+func (c *Context) USMAlloc(kind uint32, d *Device, props []uint64, size, align int) ([]byte, error) {
+	a := allocation{kind: kind}
+	switch {
+	case d == nil && kind != cl.MEM_TYPE_DEVICE_INTEL:
+	case !c.has(d):
+		return nil, cl.INVALID_DEVICE
+	case !d.sharesMemory():
+		return nil, cl.INVALID_OPERATION
+	default:
+		a.dev = d.Handle()
+	}
+	const placement = cl.MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | cl.MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL
+	if !properties(props, func(key, value uint64) bool {
+		a.flags = value
+		return key == cl.MEM_ALLOC_FLAGS_INTEL && value&^(cl.MEM_ALLOC_WRITE_COMBINED_INTEL|placement) == 0 && value&placement != placement
+	}) {
+		return nil, cl.INVALID_PROPERTY
+	}
+	return c.allocShared(a, size, align)
+}
+
+// Free releases the SVM or USM allocation that starts at addr. If blocking is
+// set it first waits for all commands, since any kernel may hold a pointer to it.
+func (c *Context) Free(addr uintptr, blocking bool) error {
+	if addr == 0 {
+		return nil
+	}
+	if blocking {
+		c.mu.Lock()
+		queues := slices.Clone(c.queues)
+		c.mu.Unlock()
+		for _, q := range queues {
+			q.drain()
+		}
+	}
+	m := &c.shared
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	i, ok := m.search(addr)
+	if !ok || address(m.list[i].data) != addr {
+		return cl.INVALID_VALUE
+	}
+	m.list = slices.Delete(m.list, i, i+1)
+	return nil
+}
+
+// AllocInfo is clGetMemAllocInfoINTEL.
+func (c *Context) AllocInfo(addr uintptr, param uint32) (any, error) {
+	a := c.shared.find(addr)
+	if a.kind == cl.MEM_TYPE_UNKNOWN_INTEL {
+		a.data = nil
+	}
+	switch param {
+	case cl.MEM_ALLOC_TYPE_INTEL:
+		return a.kind, nil
+	case cl.MEM_ALLOC_BASE_PTR_INTEL:
+		return uint64(address(a.data)), nil
+	case cl.MEM_ALLOC_SIZE_INTEL:
+		return len(a.data), nil
+	case cl.MEM_ALLOC_DEVICE_INTEL:
+		return a.dev, nil
+	case cl.MEM_ALLOC_FLAGS_INTEL:
+		return a.flags, nil
+	}
+	return nil, cl.INVALID_VALUE
+}
+
+// checkShared returns an error if the queue's device has no shared memory, or
+// if a range starts in an allocation and runs past its end.
+func (q *Queue) checkShared(ranges ...[]byte) error {
+	if !q.dev.sharesMemory() {
+		return cl.INVALID_OPERATION
+	}
+	for _, data := range ranges {
+		if rest := q.ctx.shared.from(address(data)); data == nil || rest != nil && len(data) > len(rest) {
+			return cl.INVALID_VALUE
+		}
+	}
+	return nil
+}
+
+// Memcpy is clEnqueueSVMMemcpy or its USM twin, as the command type kind says.
+func (q *Queue) Memcpy(kind uint32, to, from []byte, s Sync) error {
+	if err := q.checkShared(to, from); err != nil {
+		return err
+	}
+	if overlap(to, from) {
+		return cl.MEM_COPY_OVERLAP
+	}
+	return q.enqueue(command{kind: kind, run: func() error { return hostSpan(to).write(from) }}, s)
+}
+
+// MemFill is clEnqueueSVMMemFill or its USM twin.
+func (q *Queue) MemFill(kind uint32, to, pattern []byte, s Sync) error {
+	if err := q.checkShared(to); err != nil {
+		return err
+	}
+	return q.fill(command{kind: kind}, hostSpan(to), address(to), pattern, s)
+}
+
+// SVMMap is clEnqueueSVMMap.
+func (q *Queue) SVMMap(flags uint64, addr uintptr, size int, s Sync) error {
+	if err := cmp.Or(q.checkShared(), required(size > 0 && validMapFlags(flags)), q.ctx.shared.within(addr, size)); err != nil {
+		return err
+	}
+	return q.enqueue(command{kind: cl.COMMAND_SVM_MAP}, s)
+}
+
+// Touch is each other command that says where shared memory will be used: an
+// unmap, a migration or advice. There is only one place, so it only takes its
+// turn. Sizes may be nil, and flags are those of a migration.
+func (q *Queue) Touch(kind uint32, addrs []uintptr, sizes []int, flags uint64, s Sync) error {
+	err := cmp.Or(q.checkShared(), required(len(addrs) > 0 && validMigrationFlags(flags)))
+	for i, addr := range addrs {
+		size := 0
+		if sizes != nil {
+			size = sizes[i]
+		}
+		err = cmp.Or(err, q.ctx.shared.within(addr, size))
+	}
+	if err != nil {
+		return err
+	}
+	return q.enqueue(command{kind: kind}, s)
+}
+
+// SVMFree is clEnqueueSVMFree. If free is not nil, it does the freeing.
+func (q *Queue) SVMFree(addrs []uintptr, free func(addrs []uintptr), s Sync) error {
+	if err := q.checkShared(); err != nil {
+		return err
+	}
+	addrs = slices.Clone(addrs)
+	return q.enqueue(command{kind: cl.COMMAND_SVM_FREE, end: func(ran bool) {
+		switch {
+		case !ran:
+		case free != nil:
+			free(addrs)
+		default:
+			for _, addr := range addrs {
+				_ = q.ctx.Free(addr, false) // like clSVMFree, it has no errors
+			}
+		}
+	}}, s)
+}

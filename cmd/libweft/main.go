@@ -18,6 +18,7 @@ import (
 	"sync"
 	"unsafe"
 
+	_ "github.com/weftcompute/weft/cuda" // it loads nothing until a GPU is asked for
 	"github.com/weftcompute/weft/internal/icd"
 	"github.com/weftcompute/weft/internal/icd/cl"
 )

@@ -31,7 +31,7 @@ func (p *Program) Build(devices []*Device, options string, done func(*Program)) 
 			if old.modules == nil {
 				return old
 			}
-			return (&build{options: options}).link(cloneAll(old.modules)).load(d)
+			return (&build{options: options, argInfo: old.argInfo}).link(cloneAll(old.modules)).load(d)
 		})
 	}
 	return p.fromSource(devices, options, nil, done, true)
@@ -57,7 +57,8 @@ func (p *Program) fromSource(devices []*Device, options string, headers []Header
 			return (&build{options: options}).fail(optionsErr)
 		}
 		if shared == nil {
-			shared = (&build{options: options}).compile(p.source, opts, headers)
+			shared = &build{options: options, argInfo: slices.Contains(strings.Fields(options), "-cl-kernel-arg-info")}
+			shared.compile(p.source, opts, headers)
 			if whole && shared.status == cl.BUILD_SUCCESS {
 				shared.link(shared.modules)
 			}
@@ -132,14 +133,14 @@ func (c *Context) Link(devices []*Device, options string, inputs []*Program, don
 	if err != nil {
 		return nil, err
 	}
-	modules := map[*Device][]*ir.Module{}
+	joined := map[*Device]*build{}
 	for _, d := range devices {
-		if modules[d], err = c.linkInputs(inputs, d); err != nil {
+		if joined[d], err = c.join(inputs, d); err != nil {
 			return nil, err
 		}
 	}
 	// A device for which no input is compiled is left out.
-	ready := slices.DeleteFunc(slices.Clone(devices), func(d *Device) bool { return modules[d] == nil })
+	ready := slices.DeleteFunc(slices.Clone(devices), func(d *Device) bool { return joined[d].modules == nil })
 	if len(ready) == 0 {
 		return nil, cl.INVALID_OPERATION
 	}
@@ -148,31 +149,32 @@ func (c *Context) Link(devices []*Device, options string, inputs []*Program, don
 		return nil, err
 	}
 	return p, p.rebuild(ready, cl.LINK_PROGRAM_FAILURE, done, func(d *Device, _ *build) *build {
-		b := &build{options: options}
+		b := joined[d]
+		b.options = options
 		if library {
-			return b.succeed(cl.PROGRAM_BINARY_TYPE_LIBRARY, modules[d]...)
+			return b.succeed(cl.PROGRAM_BINARY_TYPE_LIBRARY, b.modules...)
 		}
-		return b.link(cloneAll(modules[d])).load(d)
+		return b.link(cloneAll(b.modules)).load(d)
 	})
 }
 
-// linkInputs returns the modules of inputs, of which all or none must be compiled for d.
-func (c *Context) linkInputs(inputs []*Program, d *Device) ([]*ir.Module, error) {
-	var modules []*ir.Module
+// join gathers the modules of inputs, of which all or none must be compiled for d.
+func (c *Context) join(inputs []*Program, d *Device) (*build, error) {
+	all := &build{}
 	compiled := 0
 	for _, p := range inputs {
 		if p.ctx != c {
 			return nil, cl.INVALID_PROGRAM
 		}
 		if b := p.buildFor(d); b != nil && (b.kind == cl.PROGRAM_BINARY_TYPE_COMPILED_OBJECT || b.kind == cl.PROGRAM_BINARY_TYPE_LIBRARY) {
-			modules = append(modules, b.modules...)
+			all.modules, all.argInfo = append(all.modules, b.modules...), all.argInfo || b.argInfo
 			compiled++
 		}
 	}
 	if compiled != 0 && compiled != len(inputs) {
 		return nil, cl.INVALID_OPERATION
 	}
-	return modules, nil
+	return all, nil
 }
 
 // parseLinkOptions ignores the options that allow a loss of precision, as a linker may.
@@ -266,7 +268,7 @@ func (b *build) load(d *Device) *build {
 	var errs []error
 	for _, f := range source.Kernels(m) {
 		k, err := program.Kernel(f)
-		errs, loaded.entries = append(errs, err), append(loaded.entries, &entry{device.NewLimits(d.info, f), d, k})
+		errs, loaded.entries = append(errs, err), append(loaded.entries, &entry{device.NewLimits(d.info, f), d, k, b.argInfo})
 	}
 	if err := errors.Join(errs...); err != nil {
 		return loaded.fail(err)

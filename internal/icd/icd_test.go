@@ -114,7 +114,7 @@ func (r *rig) log(p *Program) string {
 func (r *rig) kernel(source string, args ...any) *Kernel {
 	r.Helper()
 	p := must(r.ctx.NewProgram(source))
-	if err := p.Build(nil, "", nil); err != nil {
+	if err := p.Build(nil, "-cl-kernel-arg-info", nil); err != nil {
 		r.Fatal(err, r.log(p))
 	}
 	k := must(p.NewKernel("k"))

@@ -261,6 +261,9 @@ func (k *Kernel) ArgInfo(index int, param uint32) (any, error) {
 	if index >= len(k.args) {
 		return nil, cl.INVALID_ARG_INDEX
 	}
+	if !k.entries[0].argInfo {
+		return nil, cl.KERNEL_ARG_INFO_NOT_AVAILABLE
+	}
 	p := &k.f.Params[index]
 	space := ir.Private
 	if device.KindOf(k.f, index) != device.Value {

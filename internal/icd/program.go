@@ -29,6 +29,7 @@ type build struct {
 	status       int32
 	kind         uint32 // a binary type
 	options, log string
+	argInfo      bool // some of it was compiled with -cl-kernel-arg-info
 
 	modules []*ir.Module // an executable's one, or those still to be linked
 	entries []*entry     // of an executable
@@ -37,8 +38,9 @@ type build struct {
 // An entry is a kernel on a device.
 type entry struct {
 	*device.Limits
-	dev    *Device
-	kernel device.Kernel
+	dev     *Device
+	kernel  device.Kernel
+	argInfo bool
 }
 
 // NewProgram is clCreateProgramWithSource.

@@ -55,6 +55,7 @@ func TestRebuild(t *testing.T) {
 		r.ok(r.q.Task(k, Sync{}))
 		r.holds(r.q, b, want...)
 		r.want(cl.INVALID_OPERATION, p.Build(nil, options, nil))
+		r.want(cl.KERNEL_ARG_INFO_NOT_AVAILABLE, errorOf(k.ArgInfo(0, cl.KERNEL_ARG_NAME)))
 		r.ok(k.Release())
 	}
 	r.want(cl.INVALID_KERNEL_NAME, errorOf(p.NewKernel("absent")))

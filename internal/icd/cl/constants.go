@@ -40,6 +40,7 @@ const (
 	EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST Status = -14
 	COMPILE_PROGRAM_FAILURE                   Status = -15
 	LINK_PROGRAM_FAILURE                      Status = -17
+	KERNEL_ARG_INFO_NOT_AVAILABLE             Status = -19
 	INVALID_VALUE                             Status = -30
 	INVALID_DEVICE_TYPE                       Status = -31
 	INVALID_PLATFORM                          Status = -32

@@ -3,22 +3,14 @@ package icd
 import (
 	"strings"
 
+	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/icd/cl"
 )
 
 const (
-	commonExtensions = "cl_khr_icd " + languageExtensions
-
-	languageExtensions = "cl_khr_byte_addressable_store cl_khr_fp64" +
-		" cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics" +
-		" cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics" +
-		" cl_khr_int64_base_atomics cl_khr_int64_extended_atomics"
-
-	languageFeatures = "__opencl_c_int64 __opencl_c_fp64 __opencl_c_generic_address_space" +
-		" __opencl_c_program_scope_global_variables"
-
-	queueProperties = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
+	commonExtensions = "cl_khr_icd " + clc.Extensions
+	queueProperties  = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
 )
 
 func (d *Device) extensions() string {
@@ -104,7 +96,11 @@ func (d *Device) capacity(param uint32) any {
 }
 
 func (d *Device) language(param uint32) any {
-	const ieee = cl.FP_DENORM | cl.FP_INF_NAN | cl.FP_ROUND_TO_NEAREST | cl.FP_FMA
+	const (
+		ieee   = cl.FP_DENORM | cl.FP_INF_NAN | cl.FP_ROUND_TO_NEAREST | cl.FP_FMA
+		orders = cl.DEVICE_ATOMIC_ORDER_RELAXED | cl.DEVICE_ATOMIC_ORDER_ACQ_REL | cl.DEVICE_ATOMIC_ORDER_SEQ_CST
+		scopes = cl.DEVICE_ATOMIC_SCOPE_WORK_GROUP | cl.DEVICE_ATOMIC_SCOPE_DEVICE | cl.DEVICE_ATOMIC_SCOPE_ALL_DEVICES
+	)
 	switch param {
 	case cl.DEVICE_OPENCL_C_VERSION:
 		return "OpenCL C 1.2 weft" // the highest that is wholly supported, as 3.0 defines this query
@@ -112,21 +108,22 @@ func (d *Device) language(param uint32) any {
 		const c = "OpenCL C"
 		return []nameVersion{{c, version(1, 0)}, {c, version(1, 1)}, {c, version(1, 2)}, {c, version(3, 0)}}
 	case cl.DEVICE_OPENCL_C_FEATURES:
-		return withVersion(languageFeatures, version(3, 0))
+		return withVersion(clc.Features, version(3, 0))
 	case cl.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
 		return true
-	case cl.DEVICE_SINGLE_FP_CONFIG, cl.DEVICE_DOUBLE_FP_CONFIG:
+	case cl.DEVICE_HALF_FP_CONFIG, cl.DEVICE_DOUBLE_FP_CONFIG, cl.DEVICE_SINGLE_FP_CONFIG:
 		return uint64(ieee)
 	case cl.DEVICE_ATOMIC_MEMORY_CAPABILITIES:
-		return uint64(cl.DEVICE_ATOMIC_ORDER_RELAXED | cl.DEVICE_ATOMIC_SCOPE_WORK_GROUP)
+		return uint64(orders | scopes)
 	case cl.DEVICE_ATOMIC_FENCE_CAPABILITIES:
-		return uint64(cl.DEVICE_ATOMIC_ORDER_RELAXED | cl.DEVICE_ATOMIC_ORDER_ACQ_REL | cl.DEVICE_ATOMIC_SCOPE_WORK_GROUP)
+		return uint64(orders | scopes | cl.DEVICE_ATOMIC_SCOPE_WORK_ITEM)
 
 	// Lanes hold work-items, so a kernel gains nothing from vector types.
 	case cl.DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, cl.DEVICE_PREFERRED_VECTOR_WIDTH_SHORT, cl.DEVICE_PREFERRED_VECTOR_WIDTH_INT,
 		cl.DEVICE_PREFERRED_VECTOR_WIDTH_LONG, cl.DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, cl.DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE,
 		cl.DEVICE_NATIVE_VECTOR_WIDTH_CHAR, cl.DEVICE_NATIVE_VECTOR_WIDTH_SHORT, cl.DEVICE_NATIVE_VECTOR_WIDTH_INT,
-		cl.DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl.DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl.DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
+		cl.DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl.DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl.DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE,
+		cl.DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl.DEVICE_NATIVE_VECTOR_WIDTH_HALF:
 		return uint32(1)
 	}
 	return nil
@@ -182,14 +179,13 @@ func absentFeature(param uint32) any {
 		cl.DEVICE_MAX_PIPE_ARGS, cl.DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl.DEVICE_PIPE_MAX_PACKET_SIZE,
 		cl.DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl.DEVICE_QUEUE_ON_DEVICE_MAX_SIZE,
 		cl.DEVICE_MAX_ON_DEVICE_QUEUES, cl.DEVICE_MAX_ON_DEVICE_EVENTS,
-		cl.DEVICE_PARTITION_MAX_SUB_DEVICES, cl.DEVICE_MAX_NUM_SUB_GROUPS,
-		cl.DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl.DEVICE_NATIVE_VECTOR_WIDTH_HALF:
+		cl.DEVICE_PARTITION_MAX_SUB_DEVICES, cl.DEVICE_MAX_NUM_SUB_GROUPS:
 		return uint32(0)
 	case cl.DEVICE_IMAGE2D_MAX_WIDTH, cl.DEVICE_IMAGE2D_MAX_HEIGHT, cl.DEVICE_IMAGE3D_MAX_WIDTH,
 		cl.DEVICE_IMAGE3D_MAX_HEIGHT, cl.DEVICE_IMAGE3D_MAX_DEPTH, cl.DEVICE_IMAGE_MAX_BUFFER_SIZE,
 		cl.DEVICE_IMAGE_MAX_ARRAY_SIZE, cl.DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl.DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
 		cl.DEVICE_PARENT_DEVICE, cl.DEVICE_PARTITION_PROPERTIES, cl.DEVICE_PARTITION_AFFINITY_DOMAIN,
-		cl.DEVICE_HALF_FP_CONFIG, cl.DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
+		cl.DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
 		return uint64(0)
 	case cl.DEVICE_BUILT_IN_KERNELS, cl.DEVICE_IL_VERSION:
 		return ""

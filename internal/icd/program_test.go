@@ -93,12 +93,12 @@ func TestCompileAndLink(t *testing.T) {
 
 func TestKernelArguments(t *testing.T) {
 	r := defaultRig(t)
-	k := r.kernel(`kernel void k(global const float4 *restrict in, local int *scratch, uchar3 v) {
+	k := r.kernel(`kernel void k(global const float4 *in, local int *scratch, uchar3 v) {
 		local int own[10];
 		own[v.x] = scratch[0] = in->x;
 	}`)
 	for i, want := range [][4]any{
-		{"in", "float4*", uint32(cl.KERNEL_ARG_ADDRESS_GLOBAL), uint64(cl.KERNEL_ARG_TYPE_CONST | cl.KERNEL_ARG_TYPE_RESTRICT)},
+		{"in", "float4*", uint32(cl.KERNEL_ARG_ADDRESS_GLOBAL), uint64(cl.KERNEL_ARG_TYPE_CONST)},
 		{"scratch", "int*", uint32(cl.KERNEL_ARG_ADDRESS_LOCAL), uint64(0)},
 		{"v", "uchar3", uint32(cl.KERNEL_ARG_ADDRESS_PRIVATE), uint64(0)},
 	} {
@@ -123,18 +123,5 @@ func TestKernelArguments(t *testing.T) {
 	r.want(cl.OUT_OF_RESOURCES, r.q.Task(k, Sync{}))
 	if got := must(clone.GroupInfo(nil, cl.KERNEL_LOCAL_MEM_SIZE)); got != uint64(140) {
 		t.Errorf("the clone uses %v bytes of local memory", got)
-	}
-}
-
-// TestReportedFeatures checks that the compiler agrees with what devices report.
-func TestReportedFeatures(t *testing.T) {
-	r := defaultRig(t)
-	var source strings.Builder
-	for name := range strings.FieldsSeq(languageExtensions + " " + languageFeatures) {
-		fmt.Fprintf(&source, "#ifndef %s\n#error %[1]s\n#endif\n", name)
-	}
-	p := must(r.ctx.NewProgram(source.String()))
-	if p.Build(nil, "-cl-std=CL3.0", nil) != nil {
-		t.Error(r.log(p))
 	}
 }

@@ -112,7 +112,11 @@ const (
 	KERNEL_ARG_TYPE_RESTRICT             = 1 << 1
 	DEVICE_ATOMIC_ORDER_RELAXED          = 1 << 0
 	DEVICE_ATOMIC_ORDER_ACQ_REL          = 1 << 1
+	DEVICE_ATOMIC_ORDER_SEQ_CST          = 1 << 2
+	DEVICE_ATOMIC_SCOPE_WORK_ITEM        = 1 << 3
 	DEVICE_ATOMIC_SCOPE_WORK_GROUP       = 1 << 4
+	DEVICE_ATOMIC_SCOPE_DEVICE           = 1 << 5
+	DEVICE_ATOMIC_SCOPE_ALL_DEVICES      = 1 << 6
 )
 
 // Names of queries, properties and commands, and other enumerations.

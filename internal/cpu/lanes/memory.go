@@ -1,0 +1,226 @@
+package lanes
+
+import "github.com/weftcompute/weft/internal/ir"
+
+// access emits the memory operation v, which rest follows in its block.
+func (e *emitter) access(v ir.Value, rest []ir.Value) {
+	switch in := e.k.Inst(v); {
+	case in.Op == ir.OpFence:
+		// One thread runs the whole group, in order.
+		if in.Access().Scope() < ir.ScopeGroup {
+			e.Emit(ir.Inst{Op: in.Op, Aux: in.Aux})
+		}
+	case in.Op == ir.OpPrefetch:
+	case in.Op == ir.OpAtomicRMW || in.Op == ir.OpCAS || in.Access().Order() != ir.NotAtomic:
+		e.atomic(v)
+	case e.accessRecords(v, rest):
+	case in.Op == ir.OpLoad:
+		e.define(v, e.load(v))
+	default:
+		e.store(v)
+	}
+}
+
+// ifActive returns p if active is true, and otherwise an address that does no harm.
+func (e *emitter) ifActive(active, p ir.Value) ir.Value {
+	if e.isTrue(active) {
+		return p
+	}
+	return e.Select(active, p, e.slot(slotSink))
+}
+
+// scalarAccess returns v's instruction as one work-item runs it.
+func (e *emitter) scalarAccess(v ir.Value) ir.Inst {
+	in := e.k.Inst(v)
+	return ir.Inst{Op: in.Op, Sub: in.Sub, Flags: in.Flags, Type: machineType(in.Type), Aux: in.Aux}
+}
+
+func (e *emitter) load(v ir.Value) bundle {
+	p := e.k.Arg(v, 0)
+	s := varying(e.k.shape(p).dims)
+	x := e.newBundle(s, e.k.Type(v))
+	active := e.activeIn(s)
+	for _, c := range e.cells(s) {
+		parts := e.at(x, c)
+		if !e.isVector(s) {
+			parts[0] = e.Emit(e.scalarAccess(v), e.ifActive(e.at(active, c)[0], e.at(e.value(p), c)[0]))
+			continue
+		}
+		m := e.vector(active, c, 0)
+		e.eitherWay(v, e.addressOf(p, c), m, parts, func(a address) { e.loadCell(v, a, m, parts) })
+	}
+	// A volatile load counts as varying, whatever its address.
+	return e.reshape(x, e.k.shape(v))
+}
+
+// eitherWay emits the access v of a cell; twice, if its lanes are likely but not
+// sure to be side by side.
+func (e *emitter) eitherWay(v ir.Value, a address, m ir.Value, parts []ir.Value, emit func(address)) {
+	size := int64(e.k.accessType(v).Bytes())
+	if s := e.k.shape(e.k.Arg(v, 0)); e.quick || s.fit != likely || s.stride != size || a.stride > size {
+		emit(a)
+		return
+	}
+	contiguous, ok := e.tryContiguous(a, size, m)
+	e.branch(ok, parts, func() { emit(contiguous) }, func() { emit(a) })
+}
+
+// maskFor returns the lanes of m that go with part h of n.
+func (e *emitter) maskFor(m ir.Value, h, n int) ir.Value {
+	if n == 2 {
+		return e.halve(m, h)
+	}
+	return m
+}
+
+// canMove reports whether the target can load or store, as op says, the lanes m of a vector of type t.
+func (e *emitter) canMove(op ir.Op, t ir.Type, m ir.Value) bool {
+	if op == ir.OpMaskedLoad {
+		return e.isTrue(m) || e.target.Supports(op, t, anyPtr)
+	}
+	return e.isTrue(m) || e.target.Supports(op, ir.Void, t)
+}
+
+func (e *emitter) loadVector(t ir.Type, p, m ir.Value) ir.Value {
+	if e.isTrue(m) {
+		return e.Load(t, p, ir.Aligned(1))
+	}
+	return e.Emit(ir.Inst{Op: ir.OpMaskedLoad, Type: t, Aux: uint32(ir.Aligned(1))}, p, m)
+}
+
+func (e *emitter) storeVector(p, x, m ir.Value) {
+	if e.isTrue(m) {
+		e.Store(p, x, ir.Aligned(1))
+		return
+	}
+	e.Emit(ir.Inst{Op: ir.OpMaskedStore, Aux: uint32(ir.Aligned(1))}, p, x, m)
+}
+
+func (e *emitter) loadCell(v ir.Value, a address, m ir.Value, parts []ir.Value) {
+	elem := machineType(e.k.Type(v))
+	t, size, n := e.vectorType(elem), int64(elem.Bytes()), len(parts)
+	sideBySide := a.index == nil && e.canMove(ir.OpMaskedLoad, t, m)
+	switch {
+	case sideBySide && a.stride == size:
+		for h := range parts {
+			parts[h] = e.loadVector(t, e.advance(a.base, int64(h*t.Bytes())), e.maskFor(m, h, n))
+		}
+	case sideBySide && a.stride == -size && elem != ir.F16:
+		for h := range parts {
+			p := e.advance(a.base, size-int64((h+1)*t.Bytes()))
+			parts[h] = e.reverse(e.loadVector(t, p, e.reverse(e.maskFor(m, h, n))))
+		}
+	case !isNarrow(elem):
+		e.gather(e.withIndex(a), m, t, parts)
+	case elem.IsInt() && len(a.index) < 2 && e.k.Inst(v).Access().Align() >= size:
+		parts[0] = e.gatherNarrow(a, m, t)
+	default:
+		e.loadSerially(v, a, m, parts)
+	}
+}
+
+func (e *emitter) loadSerially(v ir.Value, a address, m ir.Value, parts []ir.Value) {
+	in, pointer := e.scalarAccess(v), e.addressReader(a)
+	e.eachLane(m, in.Type, parts, func(lane ir.Value) ir.Value { return e.Emit(in, pointer(lane)) })
+}
+
+// reverse turns a vector or a mask back to front.
+func (e *emitter) reverse(x ir.Value) ir.Value {
+	last := e.F.Type(x).Lanes() - 1
+	return e.permute(x, func(i int) int { return last - i })
+}
+
+// permute returns the vector or mask whose lane i is lane from(i) of x, or zero where that is negative.
+func (e *emitter) permute(x ir.Value, from func(i int) int) ir.Value {
+	t := e.F.Type(x)
+	words := t.WithElem(ir.Int(32 * e.Lanes / t.Lanes()))
+	switch {
+	case t.IsBool() && e.isTrue(x):
+		return e.table(t, func(i int) int { return min(from(i)+1, 1) })
+	case t.IsBool():
+		return e.Cmp(ir.SLT, e.permute(e.Op(ir.OpSExt, words, x), from), e.F.Zero(words))
+	case isNarrow(t):
+		return e.Op(ir.OpTrunc, t, e.permute(e.Op(ir.OpZExt, words, x), from))
+	}
+	return e.shuffle(x, e.F.Zero(t), func(i int) int {
+		if from(i) < 0 {
+			return t.Lanes() + i
+		}
+		return from(i)
+	})
+}
+
+func (e *emitter) gather(a address, m ir.Value, t ir.Type, parts []ir.Value) {
+	n := max(len(parts), len(a.index))
+	in := ir.Inst{Op: ir.OpGather, Sub: uint8(a.stride), Type: ir.Vector(t.Elem(), e.Lanes/n), Aux: uint32(ir.Aligned(1))}
+	var pieces [2]ir.Value
+	for h := range n {
+		pieces[h] = e.Emit(in, a.base, e.indexFor(a, h, n), e.maskFor(m, h, n))
+	}
+	if n > len(parts) {
+		pieces[0] = e.concat(pieces[0], pieces[1])
+	}
+	copy(parts, pieces[:])
+}
+
+// gatherNarrow gathers the aligned words that hold narrow elements. Such a word
+// is on the same page as the element, and the rest of it is thrown away.
+func (e *emitter) gatherNarrow(a address, m ir.Value, t ir.Type) ir.Value {
+	a = e.withIndex(a)
+	var words [1]ir.Value
+	wt := e.vectorType(ir.I32)
+	excess := e.Imm(ir.OpAnd, e.Op(ir.OpPtrToInt, ir.I64, a.base), 3)
+	base := e.Binary(ir.OpPtrAdd, a.base, e.Binary(ir.OpSub, e.F.Zero(ir.I64), excess))
+	offsets := e.Binary(ir.OpAdd, e.times(a.index[0], a.stride), e.splat(e.Resize(excess, ir.I32, false), wt))
+	e.gather(address{base, 1, []ir.Value{e.Imm(ir.OpAnd, offsets, -4)}}, m, wt, words[:])
+	return e.Op(ir.OpTrunc, t, e.Binary(ir.OpLShr, words[0], e.Imm(ir.OpShl, e.Imm(ir.OpAnd, offsets, 3), 3)))
+}
+
+func (e *emitter) store(v ir.Value) {
+	p, x := e.k.Arg(v, 0), e.value(e.k.Arg(v, 1))
+	s := varying(e.k.shape(p).dims | x.dims)
+	active := e.activeIn(s)
+	for _, c := range e.cells(s) {
+		if !e.isVector(s) {
+			e.Emit(e.scalarAccess(v), e.ifActive(e.at(active, c)[0], e.at(e.value(p), c)[0]), e.at(x, c)[0])
+			continue
+		}
+		m := e.vector(active, c, 0)
+		e.eitherWay(v, e.addressOf(p, c), m, nil, func(a address) { e.storeCell(v, a, x, c, m) })
+	}
+}
+
+func (e *emitter) storeCell(v ir.Value, a address, x bundle, c cell, m ir.Value) {
+	t, size, n := e.vectorType(x.typ), int64(x.typ.Bytes()), halves(x.typ)
+	sideBySide := a.index == nil && e.canMove(ir.OpMaskedStore, t, m)
+	switch {
+	case sideBySide && a.stride == size:
+		for h := range n {
+			e.storeVector(e.advance(a.base, int64(h*t.Bytes())), e.storable(x, c, h), e.maskFor(m, h, n))
+		}
+	case sideBySide && a.stride == -size && !isNarrow(x.typ):
+		for h := range n {
+			p := e.advance(a.base, size-int64((h+1)*t.Bytes()))
+			e.storeVector(p, e.reverse(e.vector(x, c, h)), e.reverse(e.maskFor(m, h, n)))
+		}
+	default:
+		// A loop over the active lanes is no slower than a scatter when all are
+		// active, and much faster when few are.
+		in, pointer := e.scalarAccess(v), e.addressReader(a)
+		value := e.reader(x, c, slotOperands+1)
+		e.eachLane(m, ir.Void, nil, func(lane ir.Value) ir.Value { return e.Emit(in, pointer(lane), value(lane)) })
+	}
+}
+
+// storable is vector, but makes a narrow vector the one way that targets know: by truncating.
+func (e *emitter) storable(x bundle, c cell, h int) ir.Value {
+	if !isNarrow(x.typ) || e.isVector(x.shape) {
+		return e.vector(x, c, h)
+	}
+	scalar := e.at(x, c)[0]
+	if x.typ == ir.F16 {
+		scalar = e.Op(ir.OpBitcast, ir.I16, scalar)
+	}
+	words := e.splat(e.Op(ir.OpZExt, ir.I32, scalar), e.vectorType(ir.I32))
+	return e.Op(ir.OpTrunc, e.vectorType(e.F.Type(scalar)), words)
+}

@@ -1,0 +1,260 @@
+package lanes
+
+import (
+	"math"
+
+	"github.com/weftcompute/weft/internal/analysis"
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// Rough costs, in cycles, on recent x86 cores.
+const (
+	scalarCycles  = 0.2
+	vectorCycles  = 0.33
+	memoryCycles  = 0.5
+	spillCycles   = 0.7
+	gatherCycles  = 2.0 // for each lane
+	serialCycles  = 2.0 // for each lane
+	branchCycles  = 0.5
+	guessedCycles = 5.0 // for a branch on data, which is often mispredicted
+	tripsPerLoop  = 16
+)
+
+// A model estimates a kernel's time from its blocks' throughput, the latency of
+// what each loop carries round, and the values that do not fit into registers.
+type model struct {
+	k      *kernel
+	target Target
+	loops  []loopModel // the first is for what is in no loop
+	paired []bool      // by value: it is an access to a record
+}
+
+// A tally is an amount for each class of values that take the same number of parts
+// in any tile: scalars, vectors and 64-bit vectors, each shared by the rows or not.
+type tally [6]float64
+
+func (t *tally) add(s shape, typ ir.Type, amount float64) {
+	i := 0
+	if s.fit > exact {
+		i = 2 + 2*(halves(typ)-1)
+	}
+	if s.dims&dimY != 0 {
+		i++
+	}
+	t[i] += amount
+}
+
+// sum returns the totals for the scalar and the vector parts of a tile.
+func (t *tally) sum(tile Tile) (scalars, vectors float64) {
+	rows, cols := float64(tile.Rows), float64(tile.Cols)
+	return t[0] + t[1]*rows, (t[2] + t[3]*rows + 2*(t[4]+t[5]*rows)) * cols
+}
+
+type loopModel struct {
+	loop    *analysis.Loop
+	work    tally   // cycles of throughput
+	insts   tally   // instructions
+	live    tally   // registers, where most are needed
+	alone   float64 // cycles of throughput for one work-item by itself
+	latency float64 // of one iteration, as far as the next must wait for it
+}
+
+func (k *kernel) newModel(target Target) *model {
+	m := &model{k: k, target: target, paired: make([]bool, k.NumValues())}
+	index := map[*analysis.Loop]int{nil: 0}
+	m.loops = append(m.loops, loopModel{})
+	for _, l := range k.loops.All {
+		index[l] = len(m.loops)
+		m.loops = append(m.loops, loopModel{loop: l})
+	}
+	ready := make([]float64, k.NumValues())
+	for _, b := range k.loops.Order {
+		l := &m.loops[index[k.loops.Of(b)]]
+		for i, v := range k.Blocks[b].Insts {
+			m.addWork(l, v, k.Blocks[b].Insts[i+1:])
+			m.addLatency(l, v, ready)
+		}
+	}
+	m.findPressure(index)
+	return m
+}
+
+func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
+	k := m.k
+	in, s, lanes := k.Inst(v), k.shape(v), float64(m.target.Lanes())
+	t, cycles, alone := in.Type, vectorCycles, scalarCycles
+	switch op := in.Op; {
+	case op == ir.OpPhi || op == ir.OpBr || op == ir.OpBarrier || op == ir.OpFence || op == ir.OpQuery || k.isAddressStep(v):
+		return
+	case op == ir.OpCondBr:
+		if alone = branchCycles; s.dims != 0 && !k.isEdgeTest(k.Arg(v, 0), maxTestDepth) {
+			alone = guessedCycles
+		}
+		t, cycles = ir.I1, branchCycles
+	case op.Reads() || op.Writes():
+		p := k.shape(k.Arg(v, 0))
+		t, s, alone = k.accessType(v), varying(s.dims), memoryCycles
+		if !m.paired[v] {
+			_, members := k.findRecord(v, rest, m.target.Lanes())
+			for _, member := range members {
+				m.paired[member] = true
+			}
+		}
+		switch size := int64(t.Bytes()); {
+		case op != ir.OpLoad && op != ir.OpStore && (p.dims&dimX != 0 || !k.isCounting(v)):
+			cycles, alone = serialCycles*lanes, serialCycles
+		case p.dims&dimX == 0 || p.fit == exact && max(p.stride, -p.stride) == size:
+			cycles = memoryCycles
+		case m.paired[v] || p.fit == likely && p.stride == size:
+			cycles = 6 * memoryCycles
+		default:
+			cycles = gatherCycles * lanes / float64(halves(t))
+		}
+	case op == ir.OpFDiv || op == ir.OpSqrt || op >= ir.OpUDiv && op <= ir.OpSRem:
+		cycles, alone = 4, 4
+		if t == ir.I64 && s.fit > exact {
+			cycles *= lanes / 2
+		}
+	case t.IsFloat():
+		cycles, alone = memoryCycles, memoryCycles
+	}
+	if s.fit <= exact {
+		cycles = min(cycles, alone)
+	}
+	l.work.add(s, t, cycles)
+	l.insts.add(s, t, 1)
+	l.alone += alone
+}
+
+// isAddressStep reports whether v is likely to become part of an addressing mode.
+func (k *kernel) isAddressStep(v ir.Value) bool {
+	index, _ := k.unshift(v)
+	return k.Op(v) == ir.OpPtrAdd || index != v && k.Inst(index).Flags&ir.Index != 0
+}
+
+// addLatency follows the chains that start at the phis of l's header.
+func (m *model) addLatency(l *loopModel, v ir.Value, ready []float64) {
+	k := m.k
+	in := k.Inst(v)
+	if l.loop == nil {
+		return
+	}
+	if in.Op == ir.OpPhi && in.Block == l.loop.Header {
+		ready[v] = 0.01
+		return
+	}
+	for _, arg := range k.Args(v) {
+		if k.loops.Of(k.Inst(arg).Block) == l.loop {
+			ready[v] = max(ready[v], ready[arg])
+		}
+	}
+	if ready[v] > 0 && in.Op != ir.OpPhi {
+		ready[v] += latency(in, k.shape(v))
+	}
+	for _, s := range k.Blocks[in.Block].Succs {
+		if s != l.loop.Header || !in.Op.IsTerminator() {
+			continue
+		}
+		for _, phi := range k.Phis(s) {
+			l.latency = max(l.latency, ready[k.PhiArg(phi, in.Block)])
+		}
+	}
+}
+
+func latency(in *ir.Inst, s shape) float64 {
+	switch {
+	case in.Op == ir.OpFDiv || in.Op == ir.OpSqrt:
+		return 12
+	case in.Op.Reads():
+		return 6
+	case in.Type.IsFloat() || in.Op == ir.OpMul:
+		return 4
+	case s.fit > exact:
+		return 2
+	}
+	return 1
+}
+
+// findPressure estimates the registers that each loop needs at its fullest
+// point, taking each value to live from its definition to its last use in order.
+func (m *model) findPressure(index map[*analysis.Loop]int) {
+	k := m.k
+	last := make([]ir.Value, k.NumValues()) // its last user within its own loop
+	counted := make([]*analysis.Loop, k.NumValues())
+	fixed := make([]tally, len(m.loops)) // what a loop uses from outside
+	k.each(func(v ir.Value) {
+		k.eachUse(v, func(_ int, arg ir.Value, at ir.Block) {
+			l, home := k.loops.Of(at), k.Inst(arg).Block
+			switch {
+			case k.loops.Of(home) == l && k.Op(v) != ir.OpPhi:
+				last[arg] = v
+			case !k.loops.Contains(l, home) && counted[arg] != l && !k.IsConst(arg) && !k.isAddressStep(arg):
+				counted[arg] = l
+				fixed[index[l]].add(k.shape(arg), k.Type(arg), 1)
+			}
+		})
+	})
+	now := make([]tally, len(m.loops))
+	fullest := Tile{maxLanes, 2, 2}
+	k.each(func(v ir.Value) {
+		i := index[k.loops.Of(k.Inst(v).Block)]
+		for _, arg := range k.Args(v) {
+			if last[arg] == v && m.takesRegister(arg) {
+				now[i].add(k.shape(arg), k.Type(arg), -1)
+				last[arg] = ir.None
+			}
+		}
+		if m.takesRegister(v) {
+			now[i].add(k.shape(v), k.Type(v), 1)
+		}
+		_, vectors := now[i].sum(fullest)
+		if _, most := m.loops[i].live.sum(fullest); vectors > most {
+			m.loops[i].live = now[i]
+		}
+	})
+	for i := range m.loops {
+		for class, n := range fixed[i] {
+			m.loops[i].live[class] += n
+		}
+	}
+}
+
+func (m *model) takesRegister(v ir.Value) bool {
+	k := m.k
+	t := k.Type(v)
+	return k.Inst(v).Block != ir.NoBlock && t != ir.Void && !k.isAddressStep(v) && k.Inst(v).Flags&ir.Index == 0 &&
+		(t != ir.I1 || m.target.Registers() <= 16) && (k.Op(v) != ir.OpFreeze || k.shape(v) != k.shape(k.Arg(v, 0)))
+}
+
+// size returns about how many instructions the kernel takes with tile t.
+func (m *model) size(t Tile) (total float64) {
+	for i := range m.loops {
+		scalars, vectors := m.loops[i].insts.sum(t)
+		total += scalars + vectors
+	}
+	return total
+}
+
+// cycles estimates the time of a group.
+func (m *model) cycles(t Tile) (total float64) {
+	for i := range m.loops {
+		l := &m.loops[i]
+		cycles, trips := l.alone, 1.0
+		if t.Lanes > 1 {
+			scalars, vectors := l.work.sum(t)
+			_, live := l.live.sum(t)
+			_, insts := l.insts.sum(t)
+			spilled := max(live-float64(m.target.Registers()-2), 0)
+			cycles = scalars + vectors + spillCycles*min(2*spilled, insts)
+		}
+		for loop := l.loop; loop != nil; loop = loop.Parent {
+			trips *= tripsPerLoop
+			if n := m.k.target(loop.Header); t.diverges(n.fork) && !n.sync {
+				// The tile waits for its slowest work-item, and carries masks.
+				trips *= 1.2 + 0.1*math.Log2(float64(t.Cols*t.Rows))
+			}
+		}
+		total += trips * max(cycles+2*branchCycles, l.latency)
+	}
+	return total * float64(t.count(m.k.local))
+}

@@ -1,0 +1,84 @@
+package lanes
+
+import (
+	"fmt"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// A Tile is the work-items that run together: Cols vectors side by side in each
+// of Rows rows. Several vectors hide each other's latency, and rows share the
+// loads that do not depend on the row. With one lane, it is one work-item.
+type Tile struct{ Lanes, Cols, Rows int }
+
+const (
+	maxLanes     = 16
+	maxCols      = 4
+	maxTileWidth = maxLanes * maxCols
+	maxCells     = 16
+)
+
+var scalarTile = Tile{1, 1, 1}
+
+func (t Tile) String() string { return fmt.Sprintf("%d×%d", t.width(), t.Rows) }
+
+func (t Tile) width() int { return t.Lanes * t.Cols }
+
+// counts returns how many tiles cover each dimension of a group.
+func (t Tile) counts(local [3]int) [3]int {
+	return [3]int{(local[0] + t.width() - 1) / t.width(), local[1] / t.Rows, local[2]}
+}
+
+func (t Tile) count(local [3]int) int {
+	n := t.counts(local)
+	return n[0] * n[1] * n[2]
+}
+
+// diverges reports whether what differs along d differs within a tile.
+func (t Tile) diverges(d dims) bool { return d&dimX != 0 && t.Lanes > 1 || d&dimY != 0 && t.Rows > 1 }
+
+// isVector reports whether a value of shape s needs a lane for each work-item.
+func (t Tile) isVector(s shape) bool { return t.Lanes > 1 && s.fit > exact }
+
+func (t Tile) rows(s shape) int {
+	if s.dims&dimY != 0 {
+		return t.Rows
+	}
+	return 1
+}
+
+// parts returns the size of a bundle.
+func (t Tile) parts(s shape, elem ir.Type) int {
+	if t.isVector(s) {
+		return t.rows(s) * t.Cols * halves(elem)
+	}
+	return t.rows(s)
+}
+
+// chooseTile returns the tile that is estimated to run a group soonest.
+func (k *kernel) chooseTile(opts Options) Tile {
+	if k.spins {
+		return scalarTile
+	}
+	if t := opts.Tile; t.Lanes != 0 && k.local[1]%t.Rows == 0 {
+		return t
+	}
+	m := k.newModel(opts.Target)
+	best, least := scalarTile, m.cycles(scalarTile)
+	for rows := 1; rows <= maxCells && k.local[1]%rows == 0; rows *= 2 {
+		for cols := 1; cols <= maxCols && cols*rows <= maxCells; cols *= 2 {
+			t := Tile{opts.Target.Lanes(), cols, rows}
+			if cols*rows > 1 && (opts.Quick || m.size(t) > maxCodeSize) || k.privateBytes(t) > PrivateMemory {
+				continue
+			}
+			// A larger tile takes longer to compile, so it must win by a margin.
+			if cycles := m.cycles(t); cycles < least*0.93 {
+				best, least = t, cycles
+			}
+		}
+	}
+	return best
+}
+
+// maxCodeSize is the most instructions that a tile of several vectors may take.
+const maxCodeSize = 5000

@@ -1,0 +1,200 @@
+package cpu
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/weftcompute/weft/internal/cpu/lanes"
+	"github.com/weftcompute/weft/internal/cpu/native"
+	"github.com/weftcompute/weft/internal/device"
+)
+
+// A job is a launch on its way. The caller's goroutine works on it, and if there
+// is enough to do, so do others. The generated code shares out the groups.
+type job struct {
+	code  *code
+	frame []uint64
+	args  []device.Arg // keeps alive what the frame points to
+
+	refs    atomic.Int32  // goroutines that may still look at it
+	state   atomic.Int32  // the helpers at work, plus closed once no more may start
+	helpers atomic.Int32  // that have worked on it
+	idle    chan struct{} // the last helper tells the caller here, if that is waiting
+}
+
+const (
+	closed = 1 << 30
+
+	// worthHelp is the least work for which waking another thread saves time.
+	worthHelp = 40 * time.Microsecond
+	// worthSpinning is about what it costs to sleep and be woken.
+	worthSpinning = 50 * time.Microsecond
+	// chunksPerThread evens out groups that take different times.
+	chunksPerThread = 64
+)
+
+var jobs = sync.Pool{New: func() any { return &job{idle: make(chan struct{}, 1)} }}
+
+func newJob(c *code) *job {
+	j := jobs.Get().(*job)
+	j.code = c
+	j.refs.Store(1)
+	j.state.Store(0)
+	j.helpers.Store(0)
+	return j
+}
+
+func (j *job) release() {
+	if j.refs.Add(-1) == 0 {
+		j.code, j.args = nil, nil
+		jobs.Put(j)
+	}
+}
+
+// run returns when no thread is at work on j, with the number that were.
+func (j *job) run(ctx context.Context, expected time.Duration) (threads int, err error) {
+	groups := int(j.frame[lanes.FrameGroups])
+	threads = min(groups, cap(seats()))
+	if expected != unknown {
+		threads = min(threads, 1+int(expected/worthHelp))
+	}
+	j.frame[lanes.FrameChunk] = uint64(max(groups/(threads*chunksPerThread), 1))
+
+	s, err := takeSeat(ctx, j.code.stack)
+	if err != nil {
+		return 0, err
+	}
+	if ctx.Done() != nil {
+		j.refs.Add(1)
+		stop := context.AfterFunc(ctx, j.cancel)
+		defer func() {
+			if stop() {
+				j.release()
+			}
+		}()
+	}
+	j.recruit(threads - 1)
+	j.work(s)
+	j.wait()
+	if atomic.LoadUint64(&j.frame[lanes.FrameStop]) != 0 {
+		return 0, ctx.Err()
+	}
+	return 1 + int(j.helpers.Load()), nil
+}
+
+func (j *job) cancel() {
+	atomic.StoreUint64(&j.frame[lanes.FrameStop], 1)
+	j.release()
+}
+
+// work runs groups until there are none left, and gives up the seat.
+func (j *job) work(s seat) {
+	native.Call(j.code.Code, s.stack, unsafe.Pointer(&j.frame[0]))
+	s.leave()
+}
+
+// recruit starts n helpers, which start most of each other.
+func (j *job) recruit(n int) {
+	for ; n > 0; n /= 2 {
+		j.refs.Add(1)
+		go j.help(n - n/2 - 1)
+	}
+}
+
+func (j *job) help(others int) {
+	defer j.release()
+	s, ok := trySeat(j.code.stack)
+	if !ok {
+		return
+	}
+	for {
+		state := j.state.Load()
+		if state&closed != 0 {
+			s.leave()
+			return
+		}
+		if j.state.CompareAndSwap(state, state+1) {
+			break
+		}
+	}
+	j.helpers.Add(1)
+	j.recruit(others)
+	j.work(s)
+	if j.state.Add(-1) == closed {
+		j.idle <- struct{}{}
+	}
+}
+
+// wait turns away the helpers that have not started, and waits for the others.
+func (j *job) wait() {
+	if j.state.Add(closed) == closed {
+		return
+	}
+	for start := time.Now(); len(j.idle) == 0 && time.Since(start) < worthSpinning; {
+	}
+	<-j.idle
+}
+
+// A seat is the right to be inside generated code, and a stack to run it on. Each
+// goroutine in there holds a thread, so there is one seat for each processor.
+type seat struct{ stack *native.Stack }
+
+var seats = sync.OnceValue(func() chan seat {
+	free := make(chan seat, runtime.GOMAXPROCS(0))
+	for range cap(free) {
+		free <- seat{}
+	}
+	return free
+})
+
+// Stacks are made this large, so that most kernels can use any, and are kept
+// unless they are very much larger.
+const (
+	usualStack   = 4 * lanes.LocalMemory
+	maxKeptStack = 8 * usualStack
+)
+
+func takeSeat(ctx context.Context, stack int) (seat, error) {
+	select {
+	case s := <-seats():
+		return s.fit(stack)
+	default:
+	}
+	select {
+	case s := <-seats():
+		return s.fit(stack)
+	case <-ctx.Done():
+		return seat{}, ctx.Err()
+	}
+}
+
+func trySeat(stack int) (seat, bool) {
+	select {
+	case s := <-seats():
+		s, err := s.fit(stack)
+		return s, err == nil
+	default:
+		return seat{}, false
+	}
+}
+
+// fit gives s a stack of at least that size, or gives it up.
+func (s seat) fit(size int) (_ seat, err error) {
+	if s.stack == nil || s.stack.Size() < size {
+		if s.stack, err = native.NewStack(max(size, usualStack)); err != nil {
+			seats() <- seat{}
+		}
+	}
+	return s, err
+}
+
+func (s seat) leave() {
+	if s.stack.Size() > maxKeptStack {
+		s.stack = nil
+	}
+	seats() <- s
+}

@@ -3,8 +3,8 @@
 // Selection turns each instruction into machine instructions on virtual
 // registers, looking through operands as it likes, since what ends up unused is
 // dropped. Combining then merges instructions into their only users: masks,
-// ternary logic, loads. Package regalloc assigns registers, and the result is
-// encoded from one table.
+// ternary logic, loads. A few are moved later to spare registers, package
+// regalloc assigns those, and the result is encoded from one table.
 package amd64
 
 import (
@@ -78,6 +78,7 @@ type compiler struct {
 	program   program
 	selector  selector
 	combiner  combiner
+	orderer   orderer
 	allocator regalloc.Allocator
 	emitter   emitter
 }
@@ -92,6 +93,7 @@ func (c *compiler) allocate(isa ISA, f *ir.Func) error {
 		return err
 	}
 	c.combiner.run(&c.program)
+	c.orderer.run(&c.program)
 	c.allocator.Run(&c.program.Func)
 	return nil
 }

@@ -30,7 +30,6 @@ func (c *combiner) run(p *program) {
 		}
 	})
 	c.foldLoads()
-	c.compact()
 }
 
 func (c *combiner) eachInst(visit func(*inst)) {
@@ -263,24 +262,4 @@ func (c *combiner) foldLoad(in *inst, k int, load *inst) {
 	}
 	in.at(k, load.place())
 	in.ordered, load.op = load.ordered, nop
-}
-
-// compact closes the gaps, and tells the allocator of the instructions that are left.
-func (c *combiner) compact() {
-	c.Insts = slices.Grow(c.Insts[:0], len(c.insts))
-	for i := range c.Blocks {
-		b, start := &c.Blocks[i], int32(len(c.Insts))
-		for k := b.Start; k < b.End; k++ {
-			if in := &c.insts[k]; in.op != nop {
-				for k, v := range in.Uses[:inMask] {
-					if c.origins[v].kind == framed { // its address is nowhere in memory
-						in.Memory &^= 1 << k
-					}
-				}
-				c.insts[len(c.Insts)] = *in
-				c.Insts = append(c.Insts, in.Inst)
-			}
-		}
-		b.Start, b.End = start, int32(len(c.Insts))
-	}
 }

@@ -73,7 +73,7 @@ func (s *selector) vectorCompare(v ir.Value) value {
 	if l.t.Bytes() != 4*s.isa.Lanes() {
 		return s.refuse(v)
 	}
-	if s.isa == AVX512 && (p == ir.EQ || p == ir.NE) && s.f.Op(a) == ir.OpAnd && s.isLocal(a) && s.isZero(s.value(b)) {
+	if s.isa == AVX512 && (p == ir.EQ || p == ir.NE) && s.f.Op(a) == ir.OpAnd && s.isNear(a) && s.isZero(s.value(b)) {
 		return s.emit(pick(p == ir.EQ, vptestnm, vptestm), l.sh, l.maskType(), operands{inB: s.arg(a, 0), inC: s.arg(a, 1)}).Def
 	}
 	return l.compare(p, s.value(a), s.value(b))

@@ -54,6 +54,7 @@ type inst struct {
 	zeroing   bool
 	broadcast bool
 	ordered   bool  // a volatile or atomic load
+	waits     bool  // it goes later in its block
 	memory    uint8 // a bit for the operand that the address stands in for
 	shift     uint8
 	inFrame   bool // the base is the start of the allocas

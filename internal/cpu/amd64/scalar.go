@@ -129,7 +129,7 @@ func (w word) add(a, b ir.Value) value {
 		return w.lea(place{base: w.value(a), disp: int32(n)})
 	}
 	for range 2 {
-		if index, shift := w.scaled(b); shift > 0 && w.isLocal(b) {
+		if index, shift := w.scaled(b); shift > 0 && w.isNear(b) {
 			return w.lea(place{base: w.value(a), index: w.value(index), shift: shift})
 		}
 		a, b = b, a
@@ -191,9 +191,9 @@ func (w word) shift(kind ir.Op, x value, count ir.Value) value {
 }
 
 // condition sets the flags from the i1 v, and tells how to read them. It
-// repeats a comparison of this block, so that flags never live long.
+// repeats a comparison that is near, so that flags never live long.
 func (s *selector) condition(v ir.Value) condition {
-	if s.isLocal(v) {
+	if s.isNear(v) {
 		switch s.f.Op(v) {
 		case ir.OpICmp, ir.OpFCmp:
 			return s.compare(s.f.Inst(v).Pred(), s.f.Arg(v, 0), s.f.Arg(v, 1))
@@ -209,7 +209,7 @@ func (s *selector) condition(v ir.Value) condition {
 }
 
 func (s *selector) testBoolean(x value) condition {
-	s.emit(test, shape{}, ir.Void, operands{inA: x, inC: x})
+	s.emit(cmpImm, shape{}, ir.Void, operands{inC: x})
 	return notEqual
 }
 
@@ -228,7 +228,7 @@ func (s *selector) compare(p ir.Pred, a, b ir.Value) condition {
 	}
 	sh := s.shape(s.f.Type(a))
 	switch n, isImm := s.immediate(b); {
-	case isImm && n == 0 && p <= ir.NE && s.f.Op(a) == ir.OpAnd && s.isLocal(a):
+	case isImm && n == 0 && p <= ir.NE && s.f.Op(a) == ir.OpAnd && s.isNear(a):
 		x, y := s.sources(a)
 		if n, ok := s.immediate(y); ok {
 			s.emit(testImm, sh, ir.Void, operands{inC: s.value(x)}).with(n)
@@ -278,7 +278,7 @@ func (s *selector) choose(v ir.Value) value {
 		m = s.maskFor(t, s.value(cond))
 	case t.IsVector():
 		m = s.splat(t.WithElem(ir.I1), s.value(cond))
-	case f.Op(cond) == ir.OpFCmp && s.isLocal(cond) && (s.isa == AVX512 || s.argType(cond, 0) == t):
+	case f.Op(cond) == ir.OpFCmp && s.isNear(cond) && (s.isa == AVX512 || s.argType(cond, 0) == t):
 		m = s.on(s.argType(cond, 0)).compare(f.Inst(cond).Pred(), s.arg(cond, 0), s.arg(cond, 1))
 	case s.isa == AVX512:
 		m = s.emit(kmovIn, shape{}, s.on(t).maskType(), operands{inC: s.value(cond)}).Def

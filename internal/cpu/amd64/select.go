@@ -308,5 +308,9 @@ func (s *selector) inverse(v value) value {
 	return 0
 }
 
-// isLocal reports whether v is computed in this block.
-func (s *selector) isLocal(v ir.Value) bool { return s.f.Inst(v).Block == s.block }
+// isNear reports whether v is computed in this block or just before it, in the
+// same loop. Using its operands in its place then keeps them little longer.
+func (s *selector) isNear(v ir.Value) bool {
+	b := s.f.Inst(v).Block
+	return b == s.block || b != ir.NoBlock && b == s.cfg.Idom(s.block) && s.loops.Of(b) == s.loops.Of(s.block)
+}

@@ -190,3 +190,18 @@ func (in *inst) invert() {
 		in.op = pick(in.op == vptestm, vptestnm, vptestm)
 	}
 }
+
+// A uniform is a mask that was made from a scalar.
+type uniform struct {
+	block        ir.Block
+	t            ir.Type
+	scalar, mask value
+}
+
+// uniformMask splats the i1 x, once for a row of selects.
+func (s *selector) uniformMask(t ir.Type, x value) value {
+	if u := &s.lastUniform; *u != (uniform{s.block, t, x, u.mask}) {
+		*u = uniform{s.block, t, x, s.splat(t, x)}
+	}
+	return s.lastUniform.mask
+}

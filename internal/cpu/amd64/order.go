@@ -107,6 +107,7 @@ func (o *orderer) canWait(in *inst, until, start int32) bool {
 		switch r := &o.reaches[v]; {
 		case r.updated >= start && r.updated > 0 && r.updated < until:
 			return false
+		case o.Values[v].Class == vectorClass && o.Values[in.Def].Class == maskClass: // a good trade
 		case o.origins[v].inst >= start && r.last < until:
 			kept++
 		}

@@ -277,7 +277,7 @@ func (s *selector) choose(v ir.Value) value {
 	case f.Type(cond).IsVector():
 		m = s.maskFor(t, s.value(cond))
 	case t.IsVector():
-		m = s.splat(t.WithElem(ir.I1), s.value(cond))
+		m = s.uniformMask(t.WithElem(ir.I1), s.value(cond))
 	case f.Op(cond) == ir.OpFCmp && s.isNear(cond) && (s.isa == AVX512 || s.argType(cond, 0) == t):
 		m = s.on(s.argType(cond, 0)).compare(f.Inst(cond).Pred(), s.arg(cond, 0), s.arg(cond, 1))
 	case s.isa == AVX512:

@@ -18,6 +18,8 @@ type selector struct {
 	block ir.Block
 	err   error
 
+	lastUniform uniform
+
 	values []value // by ir.Value
 	index  []int32 // by ir.Block: its place in Blocks
 	edges  []int32 // backs Preds and Succs
@@ -33,7 +35,7 @@ func (s *selector) run(p *program, f *ir.Func) error {
 	s.loops = analysis.FindLoops(f, s.cfg)
 	order := layOut(f, s.loops)
 	s.values, s.index = sized(s.values, f.NumValues()), sized(s.index, len(f.Blocks))
-	s.edges, s.phis = s.edges[:0], s.phis[:0]
+	s.edges, s.phis, s.lastUniform = s.edges[:0], s.phis[:0], uniform{}
 	for i, b := range order {
 		s.index[b] = int32(i)
 	}

@@ -81,6 +81,12 @@ func (a arrangement) inQuad() (imm int, source func(i int) int) {
 	return imm, func(i int) int { return i&^3 + imm>>(2*(i%4))&3 }
 }
 
+// pairwise returns the immediate of vshufps, which fills each four lanes with two from each vector, and whether it gives a.
+func (a arrangement) pairwise() (imm int, ok bool) {
+	imm, inQuad := a.inQuad()
+	return imm, a.fits(func(i int) int { return inQuad(i) + len(a)*(i>>1&1) })
+}
+
 func (s *selector) shuffle(v ir.Value) value {
 	t, mask := s.f.Type(v), s.f.Arg(v, 2)
 	if t != s.argType(v, 0) || t.Bytes() != 4*s.isa.Lanes() || !s.f.IsConst(mask) {
@@ -106,7 +112,7 @@ func (l lanes) arrange(a arrangement, x, y value) value {
 		fromX, fromY = fromX|int(bit(ofX[i] >= 0))<<i, fromY|int(bit(ofY[i] >= 0))<<i
 		rotation = pick(from >= 0, from-i, rotation)
 	}
-	quad, inQuad := a.inQuad()
+	quad, isPairwise := a.pairwise()
 	halves := a.choices(func(i, from int) (int, int) { return i &^ 3, from / 4 })
 	switch {
 	case fromY == 0:
@@ -115,11 +121,15 @@ func (l lanes) arrange(a arrangement, x, y value) value {
 		return l.permute(ofY, y)
 	case a.fits(func(i int) int { return i + n*(fromY>>i&1) }):
 		return l.blendBits(fromY, y, x)
-	case a.fits(func(i int) int { return inQuad(i) + n*(i>>1&1) }):
+	case isPairwise:
 		return l.binaryImm(vshufps, x, y, quad)
 	case l.isa == AVX2 && a.fits(func(i int) int { return halves>>(i&^3)&3*4 + i%4 }):
 		return l.binaryImm(vperm2i128, x, y, halves)
 	case l.isa == AVX2:
+		// Taking every second element is that shuffle of pairs, with the middle two changing places.
+		if quad, ok := (arrangement{a[0], a[1], a[4], a[5], a[2], a[3], a[6], a[7]}).pairwise(); ok {
+			return l.as(ir.I64).imm(vpermq, l.binaryImm(vshufps, x, y, quad), 0b11_01_10_00)
+		}
 		return l.blendBits(fromY, l.permute(ofY, y), l.permute(ofX, x))
 	case a.fits(func(i int) int { return i + rotation }):
 		return l.binaryImm(valignd, y, x, rotation)

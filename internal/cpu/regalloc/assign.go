@@ -38,12 +38,12 @@ func (a *Allocator) move(v Value, from, to Loc) {
 // readAway notes that block b reads v from memory.
 func (a *Allocator) readAway(v Value, b int32) Loc {
 	if x := &a.values[v]; !a.f.Values[v].Const {
-		if x.reloads == none && !x.inMemory {
+		if x.reloads == none && !x.inMemory && x.owner == v {
 			a.spilled = append(a.spilled, v)
 		}
 		x.reloads = a.commonDominator(x.reloads, b)
 	}
-	return away(v)
+	return away(a.values[v].owner)
 }
 
 // wanted returns the register that would save v a move on some edge, or NoReg.
@@ -82,7 +82,7 @@ func (a *Allocator) farthest(among Set, pos int32) (Reg, int64) {
 	for r := range among.all {
 		v := a.holds[r]
 		d := a.distance(v, pos)
-		if a.f.Values[v].Const || a.values[v].reloads != none {
+		if a.f.Values[v].Const || a.values[v].reloads != none || a.values[v].owner != v {
 			d += min(d, far) // it costs no store
 		}
 		if d > most {
@@ -137,6 +137,22 @@ func (a *Allocator) assign(in *Inst, out *Assignment) {
 		if x.hint != 0 && a.wanted(x.hint) == NoReg {
 			a.values[x.hint].home = out.Def
 		}
+		a.updateInPlace(in.Def)
+	}
+}
+
+// updateInPlace stores v at once if it is the next value of a phi that lives in
+// memory and is done with. The edge back then has nothing to copy.
+func (a *Allocator) updateInPlace(v Value) {
+	x := &a.values[v]
+	phi := &a.values[x.becomes]
+	if !phi.inMemory || phi.lent || phi.end > a.pos || a.f.Values[v] != a.f.Values[x.becomes] {
+		return
+	}
+	x.owner, phi.lent, phi.end = x.becomes, true, x.end
+	a.Moves = append(a.Moves, Move{a.pos + 1, v, Loc(x.reg), away(x.owner)})
+	if a.nextUse(v, a.pos+1) >= int64(a.f.Blocks[a.block].End-1) {
+		a.release(x.reg)
 	}
 }
 

@@ -39,7 +39,7 @@ func (a *Allocator) joinEdges() {
 		for k, p := range a.f.Blocks[to].Params {
 			if r := entry.find(p, a.regsFor(p)); r != NoReg {
 				add(blk.Args[k], p, Loc(r))
-			} else if a.values[p].inMemory && blk.Args[k] != p {
+			} else if a.values[p].inMemory && a.values[blk.Args[k]].owner != p {
 				add(blk.Args[k], p, away(p))
 			}
 		}
@@ -103,7 +103,7 @@ func (a *Allocator) copy(v Value, from, to Loc, busy Set) {
 func (a *Allocator) scratchSlot(info ValueInfo) Loc {
 	v := Value(len(a.values))
 	a.f.Values = append(a.f.Values, ValueInfo{Class: info.Class, Size: info.Size})
-	a.values = append(a.values, value{def: a.pos, end: a.pos, inMemory: true})
+	a.values = append(a.values, value{owner: v, def: a.pos, end: a.pos, inMemory: true})
 	a.readers, a.spilled = append(a.readers, 0), append(a.spilled, v)
 	return away(v)
 }

@@ -82,14 +82,28 @@ type candidate struct {
 	worth int64
 }
 
+// A budget counts the registers that a loop lacks.
+type budget struct {
+	excess  [NumClasses]int32
+	passage [NumClasses]bool
+}
+
+// leaveOut gives up a value that the loop uses. The first frees a register for such values to pass through.
+func (b *budget) leaveOut(class Class) {
+	if b.passage[class] {
+		b.excess[class]--
+	}
+	b.passage[class] = true
+}
+
 // enterLoop leaves in registers only what can stay there, so that nothing is stored or fetched on
 // every turn that could be once. Room that is left goes to the constants of an inner loop.
 func (a *Allocator) enterLoop(b, from int32) {
 	f, info := a.f, &a.blocks[b]
 	start, end := a.span(b)
-	excess := info.pressure
+	room := budget{excess: info.pressure}
 	for c, regs := range f.Regs {
-		excess[c] -= int32(regs.len())
+		room.excess[c] -= int32(regs.len())
 	}
 	a.candidates = a.candidates[:0]
 	a.eachLiveIn(b, func(v Value) {
@@ -99,7 +113,7 @@ func (a *Allocator) enterLoop(b, from int32) {
 		case a.values[v].reg != NoReg:
 			a.candidates = append(a.candidates, candidate{v, -a.distance(v, start)})
 		default:
-			excess[f.Values[v].Class]--
+			room.excess[f.Values[v].Class]--
 		}
 	})
 	for pos := start; pos < end && !info.nests; pos++ {
@@ -107,7 +121,7 @@ func (a *Allocator) enterLoop(b, from int32) {
 			if f.Values[v].Const && a.values[v].seen != b+1 {
 				a.values[v].seen = b + 1
 				a.candidates = append(a.candidates, candidate{v, 2 * int64(len(a.usesIn(v, start, end)))})
-				excess[f.Values[v].Class]++
+				room.excess[f.Values[v].Class]++
 			}
 		}
 	}
@@ -120,25 +134,25 @@ func (a *Allocator) enterLoop(b, from int32) {
 	slices.SortFunc(a.candidates, func(x, y candidate) int {
 		return cmp.Or(cmp.Compare(x.worth, y.worth), cmp.Compare(y.value, x.value))
 	})
-	var short [NumClasses]bool
 	kept := a.candidates[:0]
 	for _, c := range a.candidates {
 		class := f.Values[c.value].Class
-		if excess[class] <= 0 {
+		if room.excess[class] <= 0 {
 			kept = append(kept, c)
 			continue
 		}
 		a.release(a.values[c.value].reg)
-		if c.worth > 0 && !short[class] {
-			short[class] = true // one more must go, for those left out to pass through
+		if c.worth > 0 {
+			room.leaveOut(class)
 		} else {
-			excess[class]--
+			room.excess[class]--
 		}
 	}
 
 	if info.outer != none {
 		info.carried = a.blocks[info.outer].carried
 	}
+	a.shedParams(b, &room)
 	a.placeParams(b, from)
 	for _, p := range f.Blocks[b].Params {
 		info.carried |= a.values[p].reg.set()
@@ -152,6 +166,22 @@ func (a *Allocator) enterLoop(b, from int32) {
 	}
 }
 
+// shedParams keeps some of a loop's phis in memory, if they would fill most of the registers and it needs more.
+func (a *Allocator) shedParams(b int32, room *budget) {
+	params := a.f.Blocks[b].Params
+	var count [NumClasses]int
+	for _, p := range params {
+		count[a.f.Values[p].Class]++
+	}
+	for _, p := range slices.Backward(params) {
+		x, class := &a.values[p], a.f.Values[p].Class
+		if room.excess[class] > 0 && 4*count[class] > 3*a.f.Regs[class].len() && x.first < x.limit {
+			x.inMemory = true
+			room.leaveOut(class)
+		}
+	}
+}
+
 // placeParams puts each phi of b where it needs no move if it can, else in any register, else in memory.
 func (a *Allocator) placeParams(b, from int32) {
 	params, exit := a.f.Blocks[b].Params, &a.blocks[from].exit
@@ -160,13 +190,13 @@ func (a *Allocator) placeParams(b, from int32) {
 		if w := a.wanted(p); w != NoReg && !a.used.Has(w) && (r == NoReg || a.carried().Has(w)) {
 			r = w
 		}
-		if r != NoReg && a.nextUse(p, a.pos) != never {
+		if x := &a.values[p]; r != NoReg && x.first < x.limit && !x.inMemory {
 			a.bind(p, r)
 		}
 	}
 	for _, p := range params {
 		x := &a.values[p]
-		if x.reg != NoReg || x.first == x.limit {
+		if x.reg != NoReg || x.first == x.limit || x.inMemory {
 			continue
 		}
 		regs := a.regsFor(p)

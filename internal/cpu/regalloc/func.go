@@ -139,7 +139,7 @@ type Allocator struct {
 }
 
 // Slot returns the offset in the frame of a value that is read from memory.
-func (a *Allocator) Slot(v Value) int32 { return a.values[v].slot }
+func (a *Allocator) Slot(v Value) int32 { return a.values[a.values[v].owner].slot }
 
 // IsLoop reports whether b is the header of a loop.
 func (a *Allocator) IsLoop(b int32) bool { return a.blocks[b].loop == b }

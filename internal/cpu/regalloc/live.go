@@ -18,7 +18,11 @@ type value struct {
 	home Reg   // the register that it has, or should have, where paths meet
 	reg  Reg
 
+	becomes Value // the Param that an edge back gives it to
+	owner   Value // the value whose slot it uses, itself if no other
+
 	param    bool
+	lent     bool  // a Param whose slot has found another user
 	inMemory bool  // a Param that arrives in its slot
 	seen     int32 // a block, plus one, for which it has been counted
 	reloads  int32 // the last block that dominates all that read its slot, or none
@@ -85,7 +89,7 @@ func (a *Allocator) findUses() {
 	f := a.f
 	a.values, a.globals = sized(a.values, len(f.Values)), a.globals[:0]
 	for i := range a.values {
-		a.values[i] = value{def: none, global: none, reloads: none, home: NoReg, reg: NoReg}
+		a.values[i] = value{owner: Value(i), def: none, global: none, reloads: none, home: NoReg, reg: NoReg}
 	}
 	count := func(v Value, b int32) {
 		x := &a.values[v]
@@ -111,8 +115,12 @@ func (a *Allocator) findUses() {
 		for k, v := range blk.Args {
 			count(v, b)
 			// A value that leads to several phis does best to follow the one round a loop.
-			if to := blk.Succs[0]; !f.Values[v].Const && (a.values[v].hint == 0 || to <= b) {
-				a.values[v].hint = f.Blocks[to].Params[k]
+			x, to := &a.values[v], blk.Succs[0]
+			if to <= b {
+				x.becomes = f.Blocks[to].Params[k]
+			}
+			if !f.Values[v].Const && (x.hint == 0 || to <= b) {
+				x.hint = f.Blocks[to].Params[k]
 			}
 		}
 	}

@@ -216,3 +216,22 @@ func TestSlotsAreShared(t *testing.T) {
 		t.Errorf("the frame has %d bytes, want 1 to 3 slots", a.Frame)
 	}
 }
+
+// Sums that do not fit are each read and written once a turn, and the rest stay where they are.
+func TestSumsOverflowInPlace(t *testing.T) {
+	b := newBuilder()
+	sums := slices.Repeat([]Value{b.value(0, true)}, 10)
+	start, end := b.loop(sums, func() {
+		x := b.op(0)
+		for i, sum := range sums {
+			sums[i] = b.emit(Inst{Def: b.value(0, false), Uses: [NumUses]Value{sum, x}, Tied: 0b01})
+		}
+	})
+	for _, v := range sums {
+		b.op(0, v)
+	}
+	moves := slices.DeleteFunc(b.allocate(t).Moves, func(m Move) bool { return m.Before < start || m.Before >= end })
+	if len(moves) > 2*4 {
+		t.Errorf("the loop has %d moves for 4 sums that do not fit: %+v", len(moves), moves)
+	}
+}

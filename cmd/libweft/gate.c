@@ -16,24 +16,58 @@ static int forked;
 
 static void note_fork(void) { forked = 1; }
 
+// Go and kernels need IEEE arithmetic, but a host may round otherwise, trap, or
+// flush denormals, as any built with -ffast-math does. A new thread inherits that.
+#ifdef __x86_64__
+enum { IEEE_MODE = 0x1f80, STICKY_FLAGS = 0x3f };
+static word float_mode(void) { return __builtin_ia32_stmxcsr(); }
+static void set_float_mode(word mode) { __builtin_ia32_ldmxcsr(mode); }
+#else
+enum { IEEE_MODE = 0, STICKY_FLAGS = 0 };
+static word float_mode(void) {
+	word mode;
+	__asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+	return mode;
+}
+static void set_float_mode(word mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode)); }
+#endif
+
+// swap_float_mode returns the thread's old mode. It avoids the costly write if it can.
+static word swap_float_mode(word mode) {
+	word old = float_mode();
+	if ((old ^ mode) & ~(word)STICKY_FLAGS)
+		set_float_mode(mode);
+	return old;
+}
+
 // As it loads, the runtime takes these signals, and does not pass SIGURG on: a
 // host written in Go would hang. The driver needs neither. Constructors with a
 // priority run before the runtime's, and this file's other one after it.
 static const int host_signals[] = {SIGURG, SIGPIPE};
 static struct sigaction host_actions[2];
+static word host_float_mode;
 
-__attribute__((constructor(101))) static void save_signals(void) {
+__attribute__((constructor(101))) static void save_host(void) {
+	host_float_mode = swap_float_mode(IEEE_MODE);
 	for (int i = 0; i < 2; i++)
 		sigaction(host_signals[i], NULL, &host_actions[i]);
 }
 
-__attribute__((constructor)) static void become_guest(void) {
+__attribute__((constructor)) static void restore_host(void) {
+	swap_float_mode(host_float_mode);
 	for (int i = 0; i < 2; i++)
 		sigaction(host_signals[i], &host_actions[i], NULL);
 	pthread_atfork(NULL, NULL, note_fork);
 }
 
-static int32_t enter(int entry, call *c) { return forked ? OUT_OF_RESOURCES : weftEnter(entry, c); }
+static int32_t enter(int entry, call *c) {
+	if (forked)
+		return OUT_OF_RESOURCES;
+	word mode = swap_float_mode(IEEE_MODE);
+	int32_t status = weftEnter(entry, c);
+	swap_float_mode(mode);
+	return status;
+}
 
 static void put_status(word to, int32_t status) {
 	if (to)
@@ -129,6 +163,9 @@ void *clGetExtensionFunctionAddress(const char *name) { return weft_GetExtension
 int32_t clIcdGetPlatformIDsKHR(LIST3(word)) { return weft_GetPlatformIDs(LIST3()); }
 int32_t clGetPlatformInfo(LIST5(word)) { return weft_GetPlatformInfo(LIST5()); }
 
-void call_back(word function, word a, word b, word c, word d) { ((void (*)(LIST4(word)))function)(a, b, c, d); }
+void call_back(word function, word a, word b, word c, word d) {
+	((void (*)(LIST4(word)))function)(a, b, c, d);
+	swap_float_mode(IEEE_MODE);
+}
 
 void call_back_text(word function, const char *text, word user_data) { call_back(function, (word)text, 0, 0, user_data); }

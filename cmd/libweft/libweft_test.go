@@ -52,7 +52,7 @@ func TestLibrary(t *testing.T) {
 	})
 	t.Run("C host", func(t *testing.T) {
 		host := filepath.Join(dir, "host")
-		run(t, cc, "-Wall", "-Werror", "-o", host, "testdata/host.c", "-lOpenCL")
+		run(t, cc, "-Wall", "-Werror", "-o", host, "testdata/host.c", "-lOpenCL", "-lm")
 		if out := run(t, host); out != "ok\n" {
 			t.Error(out)
 		}

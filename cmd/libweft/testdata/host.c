@@ -4,6 +4,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_icd.h>
+#include <fenv.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -123,6 +124,25 @@ static void check_shared_memory(void) {
 	EXPECT(0, (long)clGetExtensionFunctionAddressForPlatform(platform, "clNoSuchThingINTEL"));
 }
 
+// The host rounds upward, from before the driver was loaded. No thread of a kernel may.
+static void check_float_mode(void) {
+	const char *source = "kernel void k(global float *p) { p[get_global_id(0)] += 1; }";
+	cl_program program = NEW(clCreateProgramWithSource, context, 1, &source, NULL);
+	OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+	cl_kernel k = NEW(clCreateKernel, program, "k");
+	size_t n = 1 << 18;
+	float *p = clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, n * sizeof *p, 0);
+	for (size_t i = 0; i < n; i++)
+		p[i] = 1e-20f;
+	OK(clSetKernelArgSVMPointer(k, 0, p));
+	OK(clEnqueueNDRangeKernel(queue, k, 1, NULL, &n, NULL, 0, NULL, NULL));
+	OK(clFinish(queue));
+	for (size_t i = 0; i < n; i++)
+		EXPECT(1, p[i] == 1);
+	volatile float tiny = 1e-20f;
+	EXPECT(1, 1 + tiny > 1);
+}
+
 static void check_guest(void) {
 	urgent = 0;
 	raise(SIGURG);
@@ -141,6 +161,7 @@ static void check_guest(void) {
 int main(void) {
 	signal(SIGURG, on_urgent);
 	signal(SIGPIPE, SIG_IGN);
+	fesetround(FE_UPWARD);
 	OK(clGetPlatformIDs(1, &platform, NULL));
 	OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL));
 	cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
@@ -150,6 +171,7 @@ int main(void) {
 	build();
 	check_buffers();
 	check_shared_memory();
+	check_float_mode();
 	check_guest();
 	puts("ok");
 }

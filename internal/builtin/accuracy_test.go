@@ -189,7 +189,7 @@ func TestAccuracy(t *testing.T) {
 				}
 				args := fn.arguments(f)
 				var wants []expected // shared by the devices
-				onDevices(t, func(t *testing.T, d device.Device) {
+				withOverrides(t, func(t *testing.T, d device.Device) {
 					run := newFormula(t, d, kinds, term{s, cmp.Or(fn.call, call)})
 					var worst worstCase
 					worst.check(fn, f, args, run(args...)[0], &wants)
@@ -251,7 +251,7 @@ func TestQuickFunctions(t *testing.T) {
 	funcs := append(mathFuncs(), unary("recip", 0, 0, func(x float64) float64 { return 1 / x }, nil),
 		binary("divide", 0, 0, twoFloats, func(x, y float64) float64 { return x / y }, nil))
 	funcs = slices.DeleteFunc(funcs, func(fn mathFunc) bool { return fn.call != "" || signature.Overloads("half_"+fn.name) == nil })
-	onDevices(t, func(t *testing.T, d device.Device) {
+	withOverrides(t, func(t *testing.T, d device.Device) {
 		for _, fn := range funcs {
 			call := fn.name + [...]string{"(a)", "(a, b)"}[fn.takes]
 			run := newFormula(t, d, []signature.Scalar{f.Scalar, f.Scalar}, term{f.Scalar, "half_" + call}, term{f.Scalar, "native_" + call})

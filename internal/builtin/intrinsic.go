@@ -14,7 +14,7 @@ import (
 //	e        the elements of that type
 //	n, b     i32 or i1, with as many lanes
 //	i        any integer type with as many lanes
-//	k, p     a scalar integer, a pointer
+//	k, S, p  a scalar integer; a float or a double; a pointer
 //	-        void
 //	O, P, X  the struct of that type and b, itself again, or n
 //	?        anything; at the end, * is any further parameters
@@ -87,9 +87,9 @@ func intrinsic(name string) (builtin, shape string, signed bool) {
 	case "is.fpclass":
 		return "is_class", "bFk", false
 	case "convert.from.fp16":
-		return "from_half_bits", "Fk", false
+		return "from_half_bits", "Sk", false
 	case "convert.to.fp16":
-		return "to_half_bits", "kF", false
+		return "to_half_bits", "kS", false
 	}
 	switch op, _ := strings.CutPrefix(name, "vector.reduce."); op {
 	case name:
@@ -111,7 +111,7 @@ func intrinsicMeaning(f *ir.Func, name string) *meaning {
 			continue
 		}
 		if !hasShape(f, shape) {
-			return refuse("%s is declared with the wrong type, %s", f.Name, f.Module.Types.String(f.Sig))
+			return wrongType(f, f.Name)
 		}
 		return &meaning{Name: signature.Name{Stem: builtin}, signed: signed}
 	}
@@ -144,6 +144,8 @@ func fits(types *ir.Types, t, main ir.Type, letter byte) bool {
 		return t == main && t.IsInt()
 	case 'F':
 		return t == main && t.IsFloat() && t.Bits() <= 64
+	case 'S':
+		return t == ir.F32 || t == ir.F64
 	case 'A':
 		return t == main
 	case 'e':

@@ -125,11 +125,14 @@ func (r *resolver) resolve(v ir.Value) ir.Value {
 		return ir.None
 	}
 	result := c.lower()
-	switch {
-	case r.err != nil || c.result == ir.Void:
+	if r.err != nil || c.result == ir.Void {
 		return ir.None
-	case c.result.IsInt():
-		return r.fresh(r.Resize(result, c.result, false), first) // size_t may have 32 bits
+	}
+	if c.result.IsInt() { // a comparison gives an i1, and size_t may have 32 bits
+		result = r.Resize(result, c.result, false)
+	}
+	if f.Type(result) != c.result {
+		r.failf("%s", wrongType(callee, callee.Name).refusal)
 	}
 	return r.fresh(result, first)
 }

@@ -145,6 +145,8 @@ func TestRefusals(t *testing.T) {
 		{"double", "_Z3expf", "float", "exp(float) is declared with the wrong type"},
 		{"double", "llvm.ctpop.v8i8", "double", "llvm.ctpop.v8i8 is declared with the wrong type"},
 		{"fp128", "llvm.exp.f128", "fp128", "llvm.exp.f128 is declared with the wrong type"},
+		{"i32", "_Z3absm", "i64", "abs(ulong) is declared with the wrong type"},
+		{"<2 x float>", "llvm.convert.from.fp16.v2f32", "i16", "is declared with the wrong type"},
 		{"i32", "llvm.x86.rdpid", "i32", "the intrinsic llvm.x86.rdpid is not supported"},
 		{"i32", "printf", "ptr", "printf is not supported"},
 		{"ptr", "__to_global", "ptr", "__to_global is not supported"},
@@ -194,4 +196,23 @@ define void @f(ptr %to, ptr %from) {
 	if got := llvm.FuncString(m.Funcs[0]); !strings.Contains(got, "ptr align 4 %to") {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestOtherSpellings(t *testing.T) {
+	m, err := llvm.Parse("test.ll", `
+declare i32 @_Z13get_global_idj(i32)
+declare <4 x float> @_Z6vload4jPU8CLglobalKf(i32, ptr addrspace(1))
+declare <4 x float> @_Z15__spirv_ocl_expDv4_f(<4 x float>)
+declare i64 @_Z15atomic_fetch_orPU3AS1VU7_Atomicml(ptr addrspace(1), i64)
+define <4 x float> @f(ptr addrspace(1) %p) {
+  %i = call i32 @_Z13get_global_idj(i32 0)
+  %x = call <4 x float> @_Z6vload4jPU8CLglobalKf(i32 %i, ptr addrspace(1) %p)
+  %y = call <4 x float> @_Z15__spirv_ocl_expDv4_f(<4 x float> %x)
+  %z = call i64 @_Z15atomic_fetch_orPU3AS1VU7_Atomicml(ptr addrspace(1) %p, i64 1)
+  ret <4 x float> %y
+}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkResolved(t, m, builtin.Generic)
 }

@@ -41,6 +41,24 @@ func onDevices(t *testing.T, test func(*testing.T, device.Device)) {
 	}
 }
 
+// withOverrides also runs a test on the interpreter with PTX's versions of the
+// library, which checks their formulas though not the device's estimates.
+func withOverrides(t *testing.T, test func(*testing.T, device.Device)) {
+	t.Helper()
+	if onDevices(t, test); *onlyDevice == "" {
+		t.Run("ptx-library", func(t *testing.T) { test(t, ptxLibrary{interp.New()}) })
+	}
+}
+
+type ptxLibrary struct{ device.Device }
+
+func (d ptxLibrary) Load(m *ir.Module) (device.Program, error) {
+	if err := builtin.Resolve(m, builtin.PTX); err != nil {
+		return nil, err
+	}
+	return d.Device.Load(m)
+}
+
 func compile(t testing.TB, source string) *ir.Module {
 	t.Helper()
 	m, err := clc.Compile("test.cl", "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"+source, clc.Options{})

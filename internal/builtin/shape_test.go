@@ -13,7 +13,7 @@ import (
 // Vector code is fast only if a function branches for nothing but its rare cases,
 // keeps its variables in registers, and leaves a float a float.
 func TestBranches(t *testing.T) {
-	for call, most := range map[string]int{
+	for call, want := range map[string]int{
 		"exp(x)": 0, "expm1(x)": 0, "tanh(x)": 0, "sinh(x)": 0, "erf(x)": 0, "erfc(x)": 0, "rsqrt(x)": 0, "hypot(x, y)": 0,
 		"asin(x)": 0, "acos(x)": 0, "atan2(x, y)": 0, "sinpi(x)": 0, "tanpi(x)": 0, "ldexp(x, (int)y)": 0, "logb(x)": 0,
 		"log(x)": 1, "log1p(x)": 1, "asinh(x)": 1, "cbrt(x)": 1, "pow(x, y)": 2, "sin(x)": 2, "cos(x)": 2, "tan(x)": 2,
@@ -34,8 +34,8 @@ func TestBranches(t *testing.T) {
 					}
 				}
 			}
-			if count[ir.OpCondBr] > most || count[ir.OpAlloca] > 0 {
-				t.Errorf("%s %s has %d branches and %d allocas, want at most %d and none", elem, call, count[ir.OpCondBr], count[ir.OpAlloca], most)
+			if count[ir.OpCondBr] != want || count[ir.OpAlloca] > 0 {
+				t.Errorf("%s %s has %d branches and %d allocas, want %d and none", elem, call, count[ir.OpCondBr], count[ir.OpAlloca], want)
 			}
 		}
 	}

@@ -22,6 +22,10 @@ func refuse(format string, args ...any) *meaning {
 	return &meaning{refusal: fmt.Sprintf(format, args...)}
 }
 
+func wrongType(f *ir.Func, name string) *meaning {
+	return refuse("%s is declared with the wrong type, %s", name, f.Module.Types.String(f.Sig))
+}
+
 func meaningOf(f *ir.Func) *meaning {
 	if name, ok := strings.CutPrefix(f.Name, "llvm."); ok {
 		return intrinsicMeaning(f, name)
@@ -38,27 +42,53 @@ func meaningOf(f *ir.Func) *meaning {
 	if !mangled || overloads == nil {
 		return refuse("function %s is declared but not defined", describe(name, params, mangled))
 	}
-	if strings.HasPrefix(name, "atomic_fetch_") && len(params) > 1 && params[1].Scalar.Bits() == params[0].Scalar.Bits() &&
-		params[0].Scalar.IsInt() && params[1].Scalar.IsInt() {
-		params[1].Scalar = params[0].Scalar // uintptr_t with ptrdiff_t
+	sig, ok := overloadFor(name, params, overloads)
+	if !ok {
+		return refuse("%s is not an overload of the builtin %s", describe(name, params, true), name)
 	}
-	for _, narrow := range [...]bool{false, true} {
+	if sig.Result.Scalar == signature.ULong && strings.HasPrefix(name, "get_") && f.Result() == ir.I32 {
+		sig.Result.Scalar = signature.UInt
+	}
+	info := f.Module.Types.Info(f.Sig)
+	if info.Variadic || !represents(info.Elem, sig.Result) || !slices.EqualFunc(info.Fields, params, represents) {
+		return wrongType(f, describe(name, params, true))
+	}
+	m := &meaning{Name: signature.ParseName(name)}
+	if len(params) > 0 {
+		m.first, m.signed = params[0], params[0].Scalar.IsSigned()
+	}
+	return m
+}
+
+// overloadFor returns the overload that has the parameters of a mangled name. A pointer's
+// space is left to its IR type, since linking renumbers those and not names.
+func overloadFor(name string, params []signature.Type, overloads []signature.Signature) (signature.Signature, bool) {
+	same := func(a, b signature.Type) bool {
+		return a.Scalar == b.Scalar && a.Lanes == b.Lanes && a.Pointer == b.Pointer
+	}
+	alike := func(have, want signature.Type) bool {
+		switch {
+		case have.Pointer || want.Lanes > 1 || !have.Scalar.IsInt():
+		case strings.HasPrefix(name, "atom"): // uintptr_t goes with ptrdiff_t
+			if want.Scalar.IsInt() && have.Scalar.Bits() == want.Scalar.Bits() {
+				have.Scalar = want.Scalar
+			}
+		case have.Scalar == signature.UInt && want.Scalar == signature.ULong && slices.ContainsFunc(params, isPointer):
+			have.Scalar = signature.ULong // a size_t of 32 bits
+		}
+		return same(have, want)
+	}
+	for _, matches := range [...]func(have, want signature.Type) bool{same, alike} {
 		for _, sig := range overloads {
-			if !slices.EqualFunc(params, sig.Params, func(a, b signature.Type) bool { return matches(a, b, narrow) }) {
-				continue
+			if slices.EqualFunc(params, sig.Params, matches) {
+				return sig, true
 			}
-			if !isDeclaredAs(f, sig.Result, params) {
-				return refuse("%s is declared with the wrong type, %s", describe(name, params, true), f.Module.Types.String(f.Sig))
-			}
-			m := &meaning{Name: signature.ParseName(name)}
-			if len(params) > 0 {
-				m.first, m.signed = params[0], params[0].Scalar.IsSigned()
-			}
-			return m
 		}
 	}
-	return refuse("%s is not an overload of the builtin %s", describe(name, params, true), name)
+	return signature.Signature{}, false
 }
+
+func isPointer(t signature.Type) bool { return t.Pointer }
 
 // isUnsupported reports whether name is a builtin that has no meaning here.
 func isUnsupported(name string) bool {
@@ -81,22 +111,6 @@ func describe(name string, params []signature.Type, mangled bool) string {
 		types[i] = t.String()
 	}
 	return name + "(" + strings.Join(types, ", ") + ")"
-}
-
-// matches reports whether a mangled parameter is the one wanted. A pointer's space
-// is left to its IR type, since linking renumbers those and not names. With
-// narrow, size_t has 32 bits.
-func matches(have, want signature.Type, narrow bool) bool {
-	if narrow && want == (signature.Type{Scalar: signature.ULong, Lanes: 1}) {
-		want.Scalar = signature.UInt
-	}
-	return have.Scalar == want.Scalar && have.Lanes == want.Lanes && have.Pointer == want.Pointer
-}
-
-func isDeclaredAs(f *ir.Func, result signature.Type, params []signature.Type) bool {
-	info := f.Module.Types.Info(f.Sig)
-	narrowSize := result.Scalar == signature.ULong && result.Lanes == 1 && info.Elem == ir.I32
-	return !info.Variadic && (narrowSize || represents(info.Elem, result)) && slices.EqualFunc(info.Fields, params, represents)
 }
 
 func represents(t ir.Type, source signature.Type) bool {

@@ -96,7 +96,7 @@ func (f format) writePolynomial(out *bytes.Buffer, p polynomial) {
 	fmt.Fprintf(out, "\n// %s, for x from %.4g to %.4g. Relative error 2^%.1f.\n", p.about, p.from, p.to, math.Log2(worst))
 	fmt.Fprintf(out, "static T %s(T x) {\n    T p = %s;\n", p.name, f.literal(coefficients[0]))
 	for _, c := range coefficients[1:] {
-		fmt.Fprintf(out, "    p = __weft_fma(p, x, %s);\n", f.literal(c))
+		fmt.Fprintf(out, "    p = fma(p, x, %s);\n", f.literal(c))
 	}
 	fmt.Fprintln(out, "    return p;\n}")
 }

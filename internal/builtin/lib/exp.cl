@@ -83,7 +83,7 @@ T tanh(T x) {
 
 #pragma for float
 
-// Its range ends a little short of exp2's, where one factor no longer scales it.
+// With one factor, it overflows from 127.5 on, and gives no subnormals.
 T native_exp2(T x) {
     x = at_least(at_most(x, BIAS + 1), -BIAS);
     T z = x + (ROUNDER + BIAS);

@@ -39,113 +39,113 @@ static constant float inv_pi[INV_PI_PIECES] = {
 // exp(x) = 1 + x + x^2 P(x), for x from -0.3467 to 0.3467. Relative error 2^-26.1.
 static T exp_poly(T x) {
     T p = 0x1.6b7372p-10f;
-    p = __weft_fma(p, x, 0x1.12279ep-07f);
-    p = __weft_fma(p, x, 0x1.555716p-05f);
-    p = __weft_fma(p, x, 0x1.5554bp-03f);
-    p = __weft_fma(p, x, 0x1.fffffep-02f);
+    p = fma(p, x, 0x1.12279ep-07f);
+    p = fma(p, x, 0x1.555716p-05f);
+    p = fma(p, x, 0x1.5554bp-03f);
+    p = fma(p, x, 0x1.fffffep-02f);
     return p;
 }
 
 // exp2(x) = 1 + x P(x), for x from -0.5001 to 0.5001. Relative error 2^-27.9.
 static T exp2_poly(T x) {
     T p = 0x1.3eb2d6p-13f;
-    p = __weft_fma(p, x, 0x1.5f0b8ep-10f);
-    p = __weft_fma(p, x, 0x1.3b320ap-07f);
-    p = __weft_fma(p, x, 0x1.c6af76p-05f);
-    p = __weft_fma(p, x, 0x1.ebfbd6p-03f);
-    p = __weft_fma(p, x, 0x1.62e43p-01f);
+    p = fma(p, x, 0x1.5f0b8ep-10f);
+    p = fma(p, x, 0x1.3b320ap-07f);
+    p = fma(p, x, 0x1.c6af76p-05f);
+    p = fma(p, x, 0x1.ebfbd6p-03f);
+    p = fma(p, x, 0x1.62e43p-01f);
     return p;
 }
 
 // 3 atanh(s) = 3s + s^3 + s^5 P(x), with x = s^2, for x from 0 to 0.02944. Relative error 2^-36.8.
 static T pow_poly(T x) {
     T p = 0x1.67b882p-02f;
-    p = __weft_fma(p, x, 0x1.b67bc2p-02f);
-    p = __weft_fma(p, x, 0x1.33338p-01f);
+    p = fma(p, x, 0x1.b67bc2p-02f);
+    p = fma(p, x, 0x1.33338p-01f);
     return p;
 }
 
 // sin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 2.486. Relative error 2^-27.2.
 static T sin_poly(T x) {
     T p = 0x1.5db32p-19f;
-    p = __weft_fma(p, x, -0x1.9f6fbcp-13f);
-    p = __weft_fma(p, x, 0x1.110ed6p-07f);
-    p = __weft_fma(p, x, -0x1.55554cp-03f);
+    p = fma(p, x, -0x1.9f6fbcp-13f);
+    p = fma(p, x, 0x1.110ed6p-07f);
+    p = fma(p, x, -0x1.55554cp-03f);
     return p;
 }
 
 // tan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.6263. Relative error 2^-25.6.
 static T tan_poly(T x) {
     T p = 0x1.3894f6p-07f;
-    p = __weft_fma(p, x, 0x1.774cf6p-09f);
-    p = __weft_fma(p, x, 0x1.92d896p-06f);
-    p = __weft_fma(p, x, 0x1.b5308cp-05f);
-    p = __weft_fma(p, x, 0x1.11306ap-03f);
-    p = __weft_fma(p, x, 0x1.5554d2p-02f);
+    p = fma(p, x, 0x1.774cf6p-09f);
+    p = fma(p, x, 0x1.92d896p-06f);
+    p = fma(p, x, 0x1.b5308cp-05f);
+    p = fma(p, x, 0x1.11306ap-03f);
+    p = fma(p, x, 0x1.5554d2p-02f);
     return p;
 }
 
 // asin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.25. Relative error 2^-27.6.
 static T asin_poly(T x) {
     T p = 0x1.5959d6p-05f;
-    p = __weft_fma(p, x, 0x1.8c4134p-06f);
-    p = __weft_fma(p, x, 0x1.747b74p-05f);
-    p = __weft_fma(p, x, 0x1.330206p-04f);
-    p = __weft_fma(p, x, 0x1.5555c8p-03f);
+    p = fma(p, x, 0x1.8c4134p-06f);
+    p = fma(p, x, 0x1.747b74p-05f);
+    p = fma(p, x, 0x1.330206p-04f);
+    p = fma(p, x, 0x1.5555c8p-03f);
     return p;
 }
 
 // atan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 1. Relative error 2^-25.8.
 static T atan_poly(T x) {
     T p = 0x1.7ec274p-09f;
-    p = __weft_fma(p, x, -0x1.0c243p-06f);
-    p = __weft_fma(p, x, 0x1.61f768p-05f);
-    p = __weft_fma(p, x, -0x1.3553f6p-04f);
-    p = __weft_fma(p, x, 0x1.b4dfdcp-04f);
-    p = __weft_fma(p, x, -0x1.230abp-03f);
-    p = __weft_fma(p, x, 0x1.9978eep-03f);
-    p = __weft_fma(p, x, -0x1.5554dcp-02f);
+    p = fma(p, x, -0x1.0c243p-06f);
+    p = fma(p, x, 0x1.61f768p-05f);
+    p = fma(p, x, -0x1.3553f6p-04f);
+    p = fma(p, x, 0x1.b4dfdcp-04f);
+    p = fma(p, x, -0x1.230abp-03f);
+    p = fma(p, x, 0x1.9978eep-03f);
+    p = fma(p, x, -0x1.5554dcp-02f);
     return p;
 }
 
 // erf(x) = -expm1(x P(x)), for x from 0 to 4. Relative error 2^-24.2.
 static T erf_poly(T x) {
     T p = -0x1.5283d4p-15f;
-    p = __weft_fma(p, x, 0x1.8cb9d2p-12f);
-    p = __weft_fma(p, x, -0x1.461e76p-10f);
-    p = __weft_fma(p, x, -0x1.c6757ep-13f);
-    p = __weft_fma(p, x, 0x1.3cb308p-06f);
-    p = __weft_fma(p, x, -0x1.a523cap-04f);
-    p = __weft_fma(p, x, -0x1.45f28ap-01f);
-    p = __weft_fma(p, x, -0x1.20dd76p+00f);
+    p = fma(p, x, 0x1.8cb9d2p-12f);
+    p = fma(p, x, -0x1.461e76p-10f);
+    p = fma(p, x, -0x1.c6757ep-13f);
+    p = fma(p, x, 0x1.3cb308p-06f);
+    p = fma(p, x, -0x1.a523cap-04f);
+    p = fma(p, x, -0x1.45f28ap-01f);
+    p = fma(p, x, -0x1.20dd76p+00f);
     return p;
 }
 
 // erfc(a) = exp(-a^2) P(x) / (a + 3), with x = (a - 3)/(a + 3), for x from -1 to 0.55. Relative error 2^-27.0.
 static T erfc_poly(T x) {
     T p = -0x1.4d411ep-12f;
-    p = __weft_fma(p, x, -0x1.eed788p-12f);
-    p = __weft_fma(p, x, 0x1.93528ep-09f);
-    p = __weft_fma(p, x, -0x1.43e03ap-10f);
-    p = __weft_fma(p, x, -0x1.b7bd72p-06f);
-    p = __weft_fma(p, x, 0x1.e99a04p-04f);
-    p = __weft_fma(p, x, -0x1.3deacep-02f);
-    p = __weft_fma(p, x, 0x1.2e325ep-01f);
-    p = __weft_fma(p, x, -0x1.c44c48p-01f);
-    p = __weft_fma(p, x, 0x1.12f21ep+00f);
+    p = fma(p, x, -0x1.eed788p-12f);
+    p = fma(p, x, 0x1.93528ep-09f);
+    p = fma(p, x, -0x1.43e03ap-10f);
+    p = fma(p, x, -0x1.b7bd72p-06f);
+    p = fma(p, x, 0x1.e99a04p-04f);
+    p = fma(p, x, -0x1.3deacep-02f);
+    p = fma(p, x, 0x1.2e325ep-01f);
+    p = fma(p, x, -0x1.c44c48p-01f);
+    p = fma(p, x, 0x1.12f21ep+00f);
     return p;
 }
 
 // log1p(x) = x + x^2 P(x), for x from -0.2929 to 0.4142. Relative error 2^-25.0.
 static T log_poly(T x) {
     T p = 0x1.66092p-04f;
-    p = __weft_fma(p, x, -0x1.2519cp-03f);
-    p = __weft_fma(p, x, 0x1.3182p-03f);
-    p = __weft_fma(p, x, -0x1.535998p-03f);
-    p = __weft_fma(p, x, 0x1.98d2b8p-03f);
-    p = __weft_fma(p, x, -0x1.0004b2p-02f);
-    p = __weft_fma(p, x, 0x1.5556f4p-02f);
-    p = __weft_fma(p, x, -0x1.fffffap-02f);
+    p = fma(p, x, -0x1.2519cp-03f);
+    p = fma(p, x, 0x1.3182p-03f);
+    p = fma(p, x, -0x1.535998p-03f);
+    p = fma(p, x, 0x1.98d2b8p-03f);
+    p = fma(p, x, -0x1.0004b2p-02f);
+    p = fma(p, x, 0x1.5556f4p-02f);
+    p = fma(p, x, -0x1.fffffap-02f);
     return p;
 }
 
@@ -202,202 +202,202 @@ static constant double inv_pi[INV_PI_PIECES] = {
 // exp(x) = 1 + x + x^2 P(x), for x from -0.3467 to 0.3467. Relative error 2^-55.5.
 static T exp_poly(T x) {
     T p = 0x1.ae8b83c260167p-26;
-    p = __weft_fma(p, x, 0x1.28a29a84891p-22);
-    p = __weft_fma(p, x, 0x1.71de7475bbde7p-19);
-    p = __weft_fma(p, x, 0x1.a019a698beedfp-16);
-    p = __weft_fma(p, x, 0x1.a01a017d87e2dp-13);
-    p = __weft_fma(p, x, 0x1.6c16c17f30f99p-10);
-    p = __weft_fma(p, x, 0x1.11111111177e1p-07);
-    p = __weft_fma(p, x, 0x1.5555555552109p-05);
-    p = __weft_fma(p, x, 0x1.555555555553fp-03);
-    p = __weft_fma(p, x, 0x1.0000000000005p-01);
+    p = fma(p, x, 0x1.28a29a84891p-22);
+    p = fma(p, x, 0x1.71de7475bbde7p-19);
+    p = fma(p, x, 0x1.a019a698beedfp-16);
+    p = fma(p, x, 0x1.a01a017d87e2dp-13);
+    p = fma(p, x, 0x1.6c16c17f30f99p-10);
+    p = fma(p, x, 0x1.11111111177e1p-07);
+    p = fma(p, x, 0x1.5555555552109p-05);
+    p = fma(p, x, 0x1.555555555553fp-03);
+    p = fma(p, x, 0x1.0000000000005p-01);
     return p;
 }
 
 // exp2(x) = 1 + x P(x), for x from -0.5001 to 0.5001. Relative error 2^-57.4.
 static T exp2_poly(T x) {
     T p = 0x1.e95583a0860a1p-32;
-    p = __weft_fma(p, x, 0x1.e61b08ad51507p-28);
-    p = __weft_fma(p, x, 0x1.b525355be8c3fp-24);
-    p = __weft_fma(p, x, 0x1.62bfc7cdc4516p-20);
-    p = __weft_fma(p, x, 0x1.ffcbfc5e5fdf9p-17);
-    p = __weft_fma(p, x, 0x1.4309130ec1a4fp-13);
-    p = __weft_fma(p, x, 0x1.5d87fe78a002ap-10);
-    p = __weft_fma(p, x, 0x1.3b2ab6fba01a9p-07);
-    p = __weft_fma(p, x, 0x1.c6b08d704a127p-05);
-    p = __weft_fma(p, x, 0x1.ebfbdff82c5a4p-03);
-    p = __weft_fma(p, x, 0x1.62e42fefa39efp-01);
+    p = fma(p, x, 0x1.e61b08ad51507p-28);
+    p = fma(p, x, 0x1.b525355be8c3fp-24);
+    p = fma(p, x, 0x1.62bfc7cdc4516p-20);
+    p = fma(p, x, 0x1.ffcbfc5e5fdf9p-17);
+    p = fma(p, x, 0x1.4309130ec1a4fp-13);
+    p = fma(p, x, 0x1.5d87fe78a002ap-10);
+    p = fma(p, x, 0x1.3b2ab6fba01a9p-07);
+    p = fma(p, x, 0x1.c6b08d704a127p-05);
+    p = fma(p, x, 0x1.ebfbdff82c5a4p-03);
+    p = fma(p, x, 0x1.62e42fefa39efp-01);
     return p;
 }
 
 // 3 atanh(s) = 3s + s^3 + s^5 P(x), with x = s^2, for x from 0 to 0.02944. Relative error 2^-66.3.
 static T pow_poly(T x) {
     T p = 0x1.9560cd009d029p-03;
-    p = __weft_fma(p, x, 0x1.97403b4aba0abp-03);
-    p = __weft_fma(p, x, 0x1.d8ae5ddf231c3p-03);
-    p = __weft_fma(p, x, 0x1.1745af76c8e53p-02);
-    p = __weft_fma(p, x, 0x1.555555a1e6ed4p-02);
-    p = __weft_fma(p, x, 0x1.b6db6db683fa1p-02);
-    p = __weft_fma(p, x, 0x1.3333333333463p-01);
+    p = fma(p, x, 0x1.97403b4aba0abp-03);
+    p = fma(p, x, 0x1.d8ae5ddf231c3p-03);
+    p = fma(p, x, 0x1.1745af76c8e53p-02);
+    p = fma(p, x, 0x1.555555a1e6ed4p-02);
+    p = fma(p, x, 0x1.b6db6db683fa1p-02);
+    p = fma(p, x, 0x1.3333333333463p-01);
     return p;
 }
 
 // sin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 2.468. Relative error 2^-61.6.
 static T sin_poly(T x) {
     T p = 0x1.883c0d1defd31p-49;
-    p = __weft_fma(p, x, -0x1.ae43dc30c8944p-41);
-    p = __weft_fma(p, x, 0x1.6123ce5028617p-33);
-    p = __weft_fma(p, x, -0x1.ae6454d95e4f4p-26);
-    p = __weft_fma(p, x, 0x1.71de3a52aab78p-19);
-    p = __weft_fma(p, x, -0x1.a01a01a014eb6p-13);
-    p = __weft_fma(p, x, 0x1.11111111110c9p-07);
-    p = __weft_fma(p, x, -0x1.5555555555555p-03);
+    p = fma(p, x, -0x1.ae43dc30c8944p-41);
+    p = fma(p, x, 0x1.6123ce5028617p-33);
+    p = fma(p, x, -0x1.ae6454d95e4f4p-26);
+    p = fma(p, x, 0x1.71de3a52aab78p-19);
+    p = fma(p, x, -0x1.a01a01a014eb6p-13);
+    p = fma(p, x, 0x1.11111111110c9p-07);
+    p = fma(p, x, -0x1.5555555555555p-03);
     return p;
 }
 
 // tan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.617. Relative error 2^-56.2.
 static T tan_poly(T x) {
     T p = 0x1.5e0c826aec863p-16;
-    p = __weft_fma(p, x, -0x1.787fa8be0755cp-15);
-    p = __weft_fma(p, x, 0x1.773c64de5cfbdp-14);
-    p = __weft_fma(p, x, -0x1.bae55a6e35ac7p-16);
-    p = __weft_fma(p, x, 0x1.1e559ddfc1fadp-13);
-    p = __weft_fma(p, x, 0x1.d25aad401b47cp-13);
-    p = __weft_fma(p, x, 0x1.37fc77e116bf3p-11);
-    p = __weft_fma(p, x, 0x1.7d5b2013f36d3p-10);
-    p = __weft_fma(p, x, 0x1.d6d938e704e6cp-09);
-    p = __weft_fma(p, x, 0x1.226e1233c2bedp-07);
-    p = __weft_fma(p, x, 0x1.664f49a9e4bf8p-06);
-    p = __weft_fma(p, x, 0x1.ba1ba1b462d6p-05);
-    p = __weft_fma(p, x, 0x1.11111111183a8p-03);
-    p = __weft_fma(p, x, 0x1.55555555554f1p-02);
+    p = fma(p, x, -0x1.787fa8be0755cp-15);
+    p = fma(p, x, 0x1.773c64de5cfbdp-14);
+    p = fma(p, x, -0x1.bae55a6e35ac7p-16);
+    p = fma(p, x, 0x1.1e559ddfc1fadp-13);
+    p = fma(p, x, 0x1.d25aad401b47cp-13);
+    p = fma(p, x, 0x1.37fc77e116bf3p-11);
+    p = fma(p, x, 0x1.7d5b2013f36d3p-10);
+    p = fma(p, x, 0x1.d6d938e704e6cp-09);
+    p = fma(p, x, 0x1.226e1233c2bedp-07);
+    p = fma(p, x, 0x1.664f49a9e4bf8p-06);
+    p = fma(p, x, 0x1.ba1ba1b462d6p-05);
+    p = fma(p, x, 0x1.11111111183a8p-03);
+    p = fma(p, x, 0x1.55555555554f1p-02);
     return p;
 }
 
 // asin(r) = r + r^3 P(x), with x = r^2, for x from 0 to 0.25. Relative error 2^-55.9.
 static T asin_poly(T x) {
     T p = 0x1.056d08aca348p-05;
-    p = __weft_fma(p, x, -0x1.09d20339271d7p-06);
-    p = __weft_fma(p, x, 0x1.3ff3ee4f7c616p-06);
-    p = __weft_fma(p, x, 0x1.abd06e3b61bep-08);
-    p = __weft_fma(p, x, 0x1.8ec2dd43b2a54p-07);
-    p = __weft_fma(p, x, 0x1.c6fdc65ef831ap-07);
-    p = __weft_fma(p, x, 0x1.1c6be16b5a556p-06);
-    p = __weft_fma(p, x, 0x1.6e89f443d2a2cp-06);
-    p = __weft_fma(p, x, 0x1.f1c72c38d6ff9p-06);
-    p = __weft_fma(p, x, 0x1.6db6db427aad8p-05);
-    p = __weft_fma(p, x, 0x1.333333336e809p-04);
-    p = __weft_fma(p, x, 0x1.555555555539p-03);
+    p = fma(p, x, -0x1.09d20339271d7p-06);
+    p = fma(p, x, 0x1.3ff3ee4f7c616p-06);
+    p = fma(p, x, 0x1.abd06e3b61bep-08);
+    p = fma(p, x, 0x1.8ec2dd43b2a54p-07);
+    p = fma(p, x, 0x1.c6fdc65ef831ap-07);
+    p = fma(p, x, 0x1.1c6be16b5a556p-06);
+    p = fma(p, x, 0x1.6e89f443d2a2cp-06);
+    p = fma(p, x, 0x1.f1c72c38d6ff9p-06);
+    p = fma(p, x, 0x1.6db6db427aad8p-05);
+    p = fma(p, x, 0x1.333333336e809p-04);
+    p = fma(p, x, 0x1.555555555539p-03);
     return p;
 }
 
 // atan(r) = r + r^3 P(x), with x = r^2, for x from 0 to 1. Relative error 2^-55.0.
 static T atan_poly(T x) {
     T p = -0x1.53e2f246a0be9p-16;
-    p = __weft_fma(p, x, 0x1.d3b7bcad0c664p-13);
-    p = __weft_fma(p, x, -0x1.3128733dea77ep-10);
-    p = __weft_fma(p, x, 0x1.f96a6a82b4dap-09);
-    p = __weft_fma(p, x, -0x1.2cf65d1127711p-07);
-    p = __weft_fma(p, x, 0x1.162b8e934f009p-06);
-    p = __weft_fma(p, x, -0x1.a72600b2f3074p-06);
-    p = __weft_fma(p, x, 0x1.17159d96187e3p-05);
-    p = __weft_fma(p, x, -0x1.4f44ff8adc4cbp-05);
-    p = __weft_fma(p, x, 0x1.7ee3e79050966p-05);
-    p = __weft_fma(p, x, -0x1.ad32b58f3158dp-05);
-    p = __weft_fma(p, x, 0x1.e178160d3b2ebp-05);
-    p = __weft_fma(p, x, -0x1.11089ce83be9fp-04);
-    p = __weft_fma(p, x, 0x1.3b12b2e5795ffp-04);
-    p = __weft_fma(p, x, -0x1.745d0230b9394p-04);
-    p = __weft_fma(p, x, 0x1.c71c709e15cf6p-04);
-    p = __weft_fma(p, x, -0x1.2492491fa2037p-03);
-    p = __weft_fma(p, x, 0x1.999999998410dp-03);
-    p = __weft_fma(p, x, -0x1.555555555544cp-02);
+    p = fma(p, x, 0x1.d3b7bcad0c664p-13);
+    p = fma(p, x, -0x1.3128733dea77ep-10);
+    p = fma(p, x, 0x1.f96a6a82b4dap-09);
+    p = fma(p, x, -0x1.2cf65d1127711p-07);
+    p = fma(p, x, 0x1.162b8e934f009p-06);
+    p = fma(p, x, -0x1.a72600b2f3074p-06);
+    p = fma(p, x, 0x1.17159d96187e3p-05);
+    p = fma(p, x, -0x1.4f44ff8adc4cbp-05);
+    p = fma(p, x, 0x1.7ee3e79050966p-05);
+    p = fma(p, x, -0x1.ad32b58f3158dp-05);
+    p = fma(p, x, 0x1.e178160d3b2ebp-05);
+    p = fma(p, x, -0x1.11089ce83be9fp-04);
+    p = fma(p, x, 0x1.3b12b2e5795ffp-04);
+    p = fma(p, x, -0x1.745d0230b9394p-04);
+    p = fma(p, x, 0x1.c71c709e15cf6p-04);
+    p = fma(p, x, -0x1.2492491fa2037p-03);
+    p = fma(p, x, 0x1.999999998410dp-03);
+    p = fma(p, x, -0x1.555555555544cp-02);
     return p;
 }
 
 // erf(x) = -expm1(x P(x)), for x from 0 to 6. Relative error 2^-51.8.
 static T erf_poly(T x) {
     T p = 0x1.d3891dd020599p-44;
-    p = __weft_fma(p, x, -0x1.4a1270bbb53f7p-38);
-    p = __weft_fma(p, x, 0x1.adb62ca3c5e3bp-34);
-    p = __weft_fma(p, x, -0x1.56f66ef3fb5ep-30);
-    p = __weft_fma(p, x, 0x1.77c8a8fcd71ap-27);
-    p = __weft_fma(p, x, -0x1.2b00ced12fb24p-24);
-    p = __weft_fma(p, x, 0x1.629f538233ee6p-22);
-    p = __weft_fma(p, x, -0x1.3914da7a2cd1ap-20);
-    p = __weft_fma(p, x, 0x1.8835746f2340cp-19);
-    p = __weft_fma(p, x, -0x1.181cbb2ab90d9p-18);
-    p = __weft_fma(p, x, -0x1.282fb97fb3259p-19);
-    p = __weft_fma(p, x, 0x1.e492d2c5109fep-16);
-    p = __weft_fma(p, x, -0x1.0c98e68797ef4p-14);
-    p = __weft_fma(p, x, -0x1.b5411b408edf9p-16);
-    p = __weft_fma(p, x, 0x1.356c9e2c5b6b8p-11);
-    p = __weft_fma(p, x, -0x1.bca73e2596667p-10);
-    p = __weft_fma(p, x, 0x1.b6b761a717d44p-13);
-    p = __weft_fma(p, x, 0x1.396685704427ep-06);
-    p = __weft_fma(p, x, -0x1.a4f4e2a14f265p-04);
-    p = __weft_fma(p, x, -0x1.45f306dc9cbeap-01);
-    p = __weft_fma(p, x, -0x1.20dd750429b6cp+00);
+    p = fma(p, x, -0x1.4a1270bbb53f7p-38);
+    p = fma(p, x, 0x1.adb62ca3c5e3bp-34);
+    p = fma(p, x, -0x1.56f66ef3fb5ep-30);
+    p = fma(p, x, 0x1.77c8a8fcd71ap-27);
+    p = fma(p, x, -0x1.2b00ced12fb24p-24);
+    p = fma(p, x, 0x1.629f538233ee6p-22);
+    p = fma(p, x, -0x1.3914da7a2cd1ap-20);
+    p = fma(p, x, 0x1.8835746f2340cp-19);
+    p = fma(p, x, -0x1.181cbb2ab90d9p-18);
+    p = fma(p, x, -0x1.282fb97fb3259p-19);
+    p = fma(p, x, 0x1.e492d2c5109fep-16);
+    p = fma(p, x, -0x1.0c98e68797ef4p-14);
+    p = fma(p, x, -0x1.b5411b408edf9p-16);
+    p = fma(p, x, 0x1.356c9e2c5b6b8p-11);
+    p = fma(p, x, -0x1.bca73e2596667p-10);
+    p = fma(p, x, 0x1.b6b761a717d44p-13);
+    p = fma(p, x, 0x1.396685704427ep-06);
+    p = fma(p, x, -0x1.a4f4e2a14f265p-04);
+    p = fma(p, x, -0x1.45f306dc9cbeap-01);
+    p = fma(p, x, -0x1.20dd750429b6cp+00);
     return p;
 }
 
 // erfc(a) = exp(-a^2) P(x) / (a + 3), with x = (a - 3)/(a + 3), for x from -1 to 0.81. Relative error 2^-53.4.
 static T erfc_poly(T x) {
     T p = -0x1.85901efbabde6p-30;
-    p = __weft_fma(p, x, -0x1.96d1916c3456bp-28);
-    p = __weft_fma(p, x, 0x1.221362336a7acp-29);
-    p = __weft_fma(p, x, 0x1.95c71561d675ap-25);
-    p = __weft_fma(p, x, 0x1.580d3d391857cp-25);
-    p = __weft_fma(p, x, -0x1.efda886ef24adp-23);
-    p = __weft_fma(p, x, -0x1.af68c12c44ac6p-22);
-    p = __weft_fma(p, x, 0x1.0bcd5d28edcc9p-20);
-    p = __weft_fma(p, x, 0x1.72a4767911729p-19);
-    p = __weft_fma(p, x, -0x1.3eb0b5f9587a8p-18);
-    p = __weft_fma(p, x, -0x1.2514c3c70fd1fp-16);
-    p = __weft_fma(p, x, 0x1.fdfed68fdcd35p-16);
-    p = __weft_fma(p, x, 0x1.c324d3123fe57p-14);
-    p = __weft_fma(p, x, -0x1.2238fc5cbc316p-12);
-    p = __weft_fma(p, x, -0x1.1f78df2d74885p-11);
-    p = __weft_fma(p, x, 0x1.8dae3a2314761p-09);
-    p = __weft_fma(p, x, -0x1.3dd3e72c8e41ap-10);
-    p = __weft_fma(p, x, -0x1.b78993d6ad05ap-06);
-    p = __weft_fma(p, x, 0x1.e995f11b1dc0ep-04);
-    p = __weft_fma(p, x, -0x1.3deb21415dccbp-02);
-    p = __weft_fma(p, x, 0x1.2e326945de257p-01);
-    p = __weft_fma(p, x, -0x1.c44c471baa376p-01);
-    p = __weft_fma(p, x, 0x1.12f21ddd9f5e2p+00);
+    p = fma(p, x, -0x1.96d1916c3456bp-28);
+    p = fma(p, x, 0x1.221362336a7acp-29);
+    p = fma(p, x, 0x1.95c71561d675ap-25);
+    p = fma(p, x, 0x1.580d3d391857cp-25);
+    p = fma(p, x, -0x1.efda886ef24adp-23);
+    p = fma(p, x, -0x1.af68c12c44ac6p-22);
+    p = fma(p, x, 0x1.0bcd5d28edcc9p-20);
+    p = fma(p, x, 0x1.72a4767911729p-19);
+    p = fma(p, x, -0x1.3eb0b5f9587a8p-18);
+    p = fma(p, x, -0x1.2514c3c70fd1fp-16);
+    p = fma(p, x, 0x1.fdfed68fdcd35p-16);
+    p = fma(p, x, 0x1.c324d3123fe57p-14);
+    p = fma(p, x, -0x1.2238fc5cbc316p-12);
+    p = fma(p, x, -0x1.1f78df2d74885p-11);
+    p = fma(p, x, 0x1.8dae3a2314761p-09);
+    p = fma(p, x, -0x1.3dd3e72c8e41ap-10);
+    p = fma(p, x, -0x1.b78993d6ad05ap-06);
+    p = fma(p, x, 0x1.e995f11b1dc0ep-04);
+    p = fma(p, x, -0x1.3deb21415dccbp-02);
+    p = fma(p, x, 0x1.2e326945de257p-01);
+    p = fma(p, x, -0x1.c44c471baa376p-01);
+    p = fma(p, x, 0x1.12f21ddd9f5e2p+00);
     return p;
 }
 
 // 2 atanh(s) = 2s + s^3 P(x), with x = s^2, for x from 0 to 0.02944. Relative error 2^-59.5.
 static T log_poly(T x) {
     T p = 0x1.2f02c42d60f82p-03;
-    p = __weft_fma(p, x, 0x1.39a201a8107f1p-03);
-    p = __weft_fma(p, x, 0x1.74663bf74105dp-03);
-    p = __weft_fma(p, x, 0x1.c71c5218d22d4p-03);
-    p = __weft_fma(p, x, 0x1.24924941dc692p-02);
-    p = __weft_fma(p, x, 0x1.999999997ff58p-02);
-    p = __weft_fma(p, x, 0x1.5555555555592p-01);
+    p = fma(p, x, 0x1.39a201a8107f1p-03);
+    p = fma(p, x, 0x1.74663bf74105dp-03);
+    p = fma(p, x, 0x1.c71c5218d22d4p-03);
+    p = fma(p, x, 0x1.24924941dc692p-02);
+    p = fma(p, x, 0x1.999999997ff58p-02);
+    p = fma(p, x, 0x1.5555555555592p-01);
     return p;
 }
 
 // 1/tgamma(1 + x) = 1 + x P(x), for x from -0.5 to 0.5. Relative error 2^-56.7.
 static T gamma_poly(T x) {
     T p = 0x1.655738b01683ap-28;
-    p = __weft_fma(p, x, 0x1.4e3447621ec36p-28);
-    p = __weft_fma(p, x, -0x1.b9e498426b9f2p-23);
-    p = __weft_fma(p, x, 0x1.304ac3cfe1f98p-20);
-    p = __weft_fma(p, x, -0x1.4fa9e5769bb9cp-20);
-    p = __weft_fma(p, x, -0x1.51cf17896ba3p-16);
-    p = __weft_fma(p, x, 0x1.0c8a77798b096p-13);
-    p = __weft_fma(p, x, -0x1.c364fc197a73ep-13);
-    p = __weft_fma(p, x, -0x1.317112c96c2dcp-10);
-    p = __weft_fma(p, x, 0x1.d919c5268d17dp-08);
-    p = __weft_fma(p, x, -0x1.3b4af2848d6e2p-07);
-    p = __weft_fma(p, x, -0x1.59af103c32398p-05);
-    p = __weft_fma(p, x, 0x1.5512320b44008p-03);
-    p = __weft_fma(p, x, -0x1.5815e8fa270cep-05);
-    p = __weft_fma(p, x, -0x1.4fcf4026afa2ep-01);
-    p = __weft_fma(p, x, 0x1.2788cfc6fb619p-01);
+    p = fma(p, x, 0x1.4e3447621ec36p-28);
+    p = fma(p, x, -0x1.b9e498426b9f2p-23);
+    p = fma(p, x, 0x1.304ac3cfe1f98p-20);
+    p = fma(p, x, -0x1.4fa9e5769bb9cp-20);
+    p = fma(p, x, -0x1.51cf17896ba3p-16);
+    p = fma(p, x, 0x1.0c8a77798b096p-13);
+    p = fma(p, x, -0x1.c364fc197a73ep-13);
+    p = fma(p, x, -0x1.317112c96c2dcp-10);
+    p = fma(p, x, 0x1.d919c5268d17dp-08);
+    p = fma(p, x, -0x1.3b4af2848d6e2p-07);
+    p = fma(p, x, -0x1.59af103c32398p-05);
+    p = fma(p, x, 0x1.5512320b44008p-03);
+    p = fma(p, x, -0x1.5815e8fa270cep-05);
+    p = fma(p, x, -0x1.4fcf4026afa2ep-01);
+    p = fma(p, x, 0x1.2788cfc6fb619p-01);
     return p;
 }

@@ -41,15 +41,16 @@
 // Two to the n, within the normal range.
 #define two_to(n) from_bits((U)((n) + BIAS) << FRACTION)
 
-// These builtins are single operations. Naming those spares resolving overloads.
-#define fma(a, b, c) __weft_fma((T)(a), (T)(b), (T)(c))
-#define fmin(a, b) __weft_fmin((T)(a), (T)(b))
-#define fmax(a, b) __weft_fmax((T)(a), (T)(b))
-#define fabs(x) __weft_fabs(x)
-#define sqrt(x) __weft_sqrt(x)
-#define rint(x) __weft_rint(x)
-#define trunc(x) __weft_ftrunc(x)
-#define floor(x) __weft_floor(x)
+// These builtins are single operations, whose operands all take the type of the first.
+// Naming the operations spares resolving overloads.
+#define fma __weft_fma
+#define fmin __weft_fmin
+#define fmax __weft_fmax
+#define fabs __weft_fabs
+#define sqrt __weft_sqrt
+#define rint __weft_rint
+#define trunc __weft_ftrunc
+#define floor __weft_floor
 
 // Unlike fmin and fmax, these keep a NaN.
 static T at_most(T x, T limit) { return limit < x ? limit : x; }

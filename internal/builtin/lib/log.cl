@@ -7,9 +7,11 @@
 static T log_split(T x, private T *exponent) {
     T offset = INTEGRAL + BIAS;
     if (bits(x) - bits(MIN_NORMAL) >= bits(INF) - bits(MIN_NORMAL)) {
-        offset = x > 0 ? INTEGRAL + BIAS + FRACTION : NAN;
-        offset = x == 0 ? INF : offset;
-        offset = x == INF ? -INF : offset;
+        // The root is the logarithm of an infinity or a negative number. It is also
+        // too dear for the optimiser to run in any case, so this stays a branch.
+        T special = -sqrt(x);
+        offset = x == 0 ? INF : special;
+        offset = (x > 0) & (x < INF) ? INTEGRAL + BIAS + FRACTION : offset;
         x *= INTEGRAL;
     }
     U shifted = bits(x) + (bits((T)1) - bits(SQRT_HALF));

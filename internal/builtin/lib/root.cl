@@ -94,14 +94,12 @@ V cross(V a, V b) {
 #define rescue(square) ((square) < 1 ? PICK(0x1p100f, 0x1p700) : PICK(0x1p-100f, 0x1p-700))
 
 T length(V v) {
-    T square = dot(v, v), unit = 1;
+    T square = dot(v, v), root = sqrt(square);
     if (is_unsafe(square)) {
         T s = rescue(square);
-        v *= s;
-        square = dot(v, v);
-        unit = inverse_of_power(s);
+        root = sqrt(dot(v * s, v * s)) * inverse_of_power(s);
     }
-    return sqrt(square) * unit;
+    return root;
 }
 
 V normalize(V v) {

@@ -130,6 +130,15 @@ func TestRefusals(t *testing.T) {
 		"avx2 has no scatter of <4 x i64>": func(m *maker) {
 			m.Emit(ir.Inst{Op: ir.OpScatter, Sub: 1}, m.at(0), m.F.Zero(longs), m.F.Zero(longs), m.F.Zero(longs.WithElem(ir.I1)))
 		},
+		"not reducible": func(m *maker) {
+			cond, x, y, end := m.input(ir.I1, 0), m.F.NewBlock(), m.F.NewBlock(), m.F.NewBlock()
+			m.CondBr(cond, x, y)
+			m.Block = x
+			m.Br(y)
+			m.Block = y
+			m.CondBr(cond, x, end)
+			m.Block = end
+		},
 		"limit of 1073741824 bytes": func(m *maker) { m.Alloca(m.F.Module.Types.Array(ir.I64, 1<<40), 0) },
 	} {
 		m := newMaker(AVX2, 0)

@@ -18,6 +18,8 @@ func (c *combiner) run(p *program) {
 	c.sweep()
 	c.eachInst(func(in *inst) {
 		switch in.op {
+		case cmpImm:
+			c.testBits(in)
 		case kortest, vtest:
 			c.mergeTest(in)
 		case kand, kandn:
@@ -88,6 +90,17 @@ func (c *combiner) replace(user, taken, merged *inst) {
 	c.count(merged, 1)
 	merged.Def = user.Def
 	*user, taken.op = *merged, nop
+}
+
+// testBits turns a comparison of an and with zero into a test, which sets the flags alike.
+func (c *combiner) testBits(in *inst) {
+	def := c.sole(in.Uses[inC])
+	if def == nil || in.imm != 0 || def.op != and && def.op != andImm || def.shape != in.shape {
+		return
+	}
+	merged := *def
+	merged.op, merged.Tied, merged.Memory = pick(def.op == and, test, testImm), 0, 1<<inC|bit(def.op == and)<<inA
+	c.replace(in, def, &merged)
 }
 
 // mergeTest lets a test of a mask against itself do the or, or the and, that gives the mask.

@@ -48,6 +48,7 @@ const (
 	lzcnt
 	tzcnt
 	andn
+	blsr
 	shlx
 	shrx
 	sarx

@@ -198,12 +198,13 @@ func (c *cookbook) ints(t ir.Type) {
 		c.add(p, func(m *maker, x []ir.Value) ir.Value { return m.Cmp(p, x[0], x[1]) }, t, t)
 	}
 	c.add("test", func(m *maker, x []ir.Value) ir.Value {
-		return m.Cmp(oneOf(m.Rand, ir.EQ, ir.NE), m.Binary(ir.OpAnd, x[0], x[1]), m.F.Zero(t))
+		return m.Cmp(oneOf(m.Rand, ir.EQ, ir.NE, ir.SLT, ir.SGT, ir.UGT), m.Binary(ir.OpAnd, x[0], x[1]), m.F.Zero(t))
 	}, t, t)
 	c.add("shift and add", func(m *maker, x []ir.Value) ir.Value {
 		return m.Binary(ir.OpAdd, m.Imm(ir.OpShl, x[0], int64(m.IntN(5))), x[1])
 	}, t, t)
 	c.add("logic", logic, t, t, t)
+	c.add("clear lowest bit", func(m *maker, x []ir.Value) ir.Value { return m.Binary(ir.OpAnd, m.Imm(ir.OpAdd, x[0], -1), x[0]) }, t)
 	if t.Bits() == 64 {
 		c.add("widening mul", func(m *maker, x []ir.Value) ir.Value {
 			return m.Binary(ir.OpMul, m.Resize(x[0], t, m.IntN(2) == 0), m.Resize(x[1], t, m.IntN(2) == 0))
@@ -390,7 +391,8 @@ func (c *cookbook) lanes(t ir.Type) {
 		func(_, _, r int) int { return r % n },
 		func(_, k, _ int) int { return k % 2 * n },
 		func(i, k, _ int) int { return i ^ k },
-		func(i, k, _ int) int { return i + k%n },
+		func(i, k, _ int) int { return (i + k) % (2 * n) },
+		func(i, k, _ int) int { return pick(i < k%n, n, i-k%n) },
 		func(i, k, _ int) int { return 2*i + k%2 },
 		func(i, _, r int) int { return i + r%2*n },
 		func(i, k, _ int) int { return i ^ k%4 + i&2*n/2 },
@@ -399,7 +401,7 @@ func (c *cookbook) lanes(t ir.Type) {
 		c.add(fmt.Sprint("shuffle ", i), func(m *maker, x []ir.Value) ir.Value {
 			k := m.IntN(2 * n)
 			mask := m.list(t.WithElem(ir.I32), func(i int) uint64 { return uint64(pattern(i, k, m.IntN(2*n))) })
-			return m.Op(ir.OpShuffle, t, x[0], x[1], mask)
+			return m.Op(ir.OpShuffle, t, x[0], oneOf(m.Rand, x[1], x[1], m.F.Zero(t)), mask)
 		}, t, t)
 	}
 }

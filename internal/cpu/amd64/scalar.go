@@ -157,12 +157,21 @@ func (w word) logic(kind ir.Op, x value, b ir.Value) value {
 		return w.word(ir.I32).unary(mov, x).Def
 	case isImm:
 		return w.update(andImm, x, n)
+	case w.isOneLess(y, x):
+		return w.unary(blsr, x).Def
+	case w.isOneLess(x, y):
+		return w.unary(blsr, y).Def
 	case w.inverse(x) != 0:
 		return w.ternary(andn, w.inverse(x), y)
 	case w.inverse(y) != 0:
 		return w.ternary(andn, w.inverse(y), x)
 	}
 	return w.binary(and, x, y)
+}
+
+func (w word) isOneLess(v, than value) bool {
+	in := w.def(v)
+	return in != nil && in.op == lea && in.shape == w.sh && in.place() == place{base: than, disp: -1}
 }
 
 func (w word) shift(kind ir.Op, x value, count ir.Value) value {
@@ -227,17 +236,9 @@ func (s *selector) compare(p ir.Pred, a, b ir.Value) condition {
 		p, a, b = p.Swapped(), b, a
 	}
 	sh := s.shape(s.f.Type(a))
-	switch n, isImm := s.immediate(b); {
-	case isImm && n == 0 && p <= ir.NE && s.f.Op(a) == ir.OpAnd && s.isNear(a):
-		x, y := s.sources(a)
-		if n, ok := s.immediate(y); ok {
-			s.emit(testImm, sh, ir.Void, operands{inC: s.value(x)}).with(n)
-		} else {
-			s.emit(test, sh, ir.Void, operands{inA: s.value(x), inC: s.value(y)})
-		}
-	case isImm:
+	if n, ok := s.immediate(b); ok {
 		s.emit(cmpImm, sh, ir.Void, operands{inC: s.value(a)}).with(n)
-	default:
+	} else {
 		s.emit(cmp, sh, ir.Void, operands{inA: s.value(a), inC: s.value(b)}).Memory = 1<<inA | 1<<inC
 	}
 	return [...]condition{equal, notEqual, above, aboveOrEqual, below, belowOrEqual, greater, greaterOrEqual, less, lessOrEqual}[p-ir.EQ]

@@ -40,6 +40,11 @@ func (s *selector) run(p *program, f *ir.Func) error {
 		s.index[b] = int32(i)
 	}
 	for _, s.block = range order {
+		for _, to := range f.Blocks[s.block].Succs {
+			if s.index[to] <= s.index[s.block] && !s.cfg.Dominates(to, s.block) {
+				return fmt.Errorf("%s: control flow is not reducible", f.Name)
+			}
+		}
 		s.selectBlock()
 	}
 	return s.err

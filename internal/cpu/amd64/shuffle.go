@@ -110,7 +110,13 @@ func (l lanes) arrange(a arrangement, x, y value) value {
 	for i, from := range a {
 		ofX[i], ofY[i] = pick(from < n, from, -1), pick(from >= n, from-n, -1)
 		fromX, fromY = fromX|int(bit(ofX[i] >= 0))<<i, fromY|int(bit(ofY[i] >= 0))<<i
-		rotation = pick(from >= 0, from-i, rotation)
+		rotation = pick(ofX[i] >= 0, from-i, rotation)
+	}
+	rotated := func(i int) int { return (i + rotation + 2*n) % (2 * n) }
+	for i := range a {
+		if ofY[i] >= 0 && l.isZero(y) && rotated(i) >= n { // any of its lanes will do
+			a[i] = rotated(i)
+		}
 	}
 	quad, isPairwise := a.pairwise()
 	halves := a.choices(func(i, from int) (int, int) { return i &^ 3, from / 4 })
@@ -131,8 +137,10 @@ func (l lanes) arrange(a arrangement, x, y value) value {
 			return l.as(ir.I64).imm(vpermq, l.binaryImm(vshufps, x, y, quad), 0b11_01_10_00)
 		}
 		return l.blendBits(fromY, l.permute(ofY, y), l.permute(ofX, x))
-	case a.fits(func(i int) int { return i + rotation }):
+	case a.fits(rotated) && rotation > 0:
 		return l.binaryImm(valignd, y, x, rotation)
+	case a.fits(rotated):
+		return l.binaryImm(valignd, x, y, n+rotation)
 	}
 	in := l.emit(vpermt2d, l.sh, l.t, operands{inA: x, inB: l.indices(a), inC: y})
 	in.Tied = 1 << inA
@@ -144,7 +152,7 @@ func (l lanes) permute(a arrangement, x value) value {
 	quad, inQuad := a.inQuad()
 	pairs := a.choices(func(i, from int) (int, int) { return i % 8 &^ 1, from % 8 / 2 })
 	switch {
-	case a.fits(func(i int) int { return i }):
+	case l.isZero(x), a.fits(func(i int) int { return i }):
 		return x
 	case a.fits(inQuad):
 		return l.imm(vpshufd, x, quad)

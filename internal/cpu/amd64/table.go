@@ -134,6 +134,7 @@ var table = [256]row{
 	lzcnt:      {"lzcnt", 0xf30fbd, 0xf30fbd, "r-r", general | readsResult},
 	tzcnt:      {"tzcnt", 0xf30fbc, 0xf30fbc, "r-r", general | readsResult},
 	andn:       {"andn", 0x38f2, 0x38f2, "rrr", bmi},
+	blsr:       {"blsr", 0x38f3, 0x38f3, "1rr", bmi},
 	shlx:       {"shlx", 0x6638f7, 0x6638f7, "rrr", bmi},
 	shrx:       {"shrx", 0xf238f7, 0xf238f7, "rrr", bmi},
 	sarx:       {"sarx", 0xf338f7, 0xf338f7, "rrr", bmi},

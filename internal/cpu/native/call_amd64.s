@@ -30,11 +30,11 @@ run:
 	MOVQ CX, SP
 	CALL AX
 	VZEROUPPER
-	MOVQ SP, CX
-	MOVQ 8(CX), BP
-	MOVQ 0(CX), SP
-	CMPL 20(CX), $0
-	JEQ  done
+	MOVQ    SP, CX
+	MOVQ    8(CX), BP
+	MOVQ    0(CX), SP
+	CMPL    20(CX), $0
+	JEQ     done
 	LDMXCSR 16(CX)
 
 done:

@@ -94,26 +94,3 @@ func (e *emitter) widen(in ir.Inst, operand ir.Type, n int) (ir.Inst, bool) {
 	}
 	return in, e.target.Supports(in.Op, in.Type, ir.Vector(from, e.Lanes/n))
 }
-
-// isNarrow reports whether t exists only on its way to or from memory.
-func isNarrow(t ir.Type) bool { return t.Bits() == 8 || t.Bits() == 16 }
-
-// throughWords makes narrow integers pass through i32 on their way to and from
-// 64 bits, since that is the only way that vectors go.
-func (k *kernel) throughWords() {
-	for _, block := range k.loops.Order {
-		for i := 0; i < len(k.Blocks[block].Insts); i++ {
-			v := k.Blocks[block].Insts[i]
-			in := *k.Inst(v)
-			if in.Op != ir.OpZExt && in.Op != ir.OpSExt && in.Op != ir.OpTrunc {
-				continue
-			}
-			x := k.Arg(v, 0)
-			if from := k.Type(x); isNarrow(from) && in.Type == ir.I64 || from == ir.I64 && isNarrow(in.Type) {
-				word := k.New(ir.Inst{Op: in.Op, Type: ir.I32}, x)
-				k.Insert(block, i, word)
-				k.Args(v)[0] = word
-			}
-		}
-	}
-}

@@ -92,7 +92,7 @@ const maxRounds = 6
 func Optimise(f *ir.Func) {
 	must(edit(f, func(e *editor) {
 		f.Grow(f.NumValues())
-		e.run("simplify", "sweep", "tidy", "ifconvert")
+		e.run("ifconvert", "simplify", "sweep", "tidy", "ifconvert")
 		e.runThen("thread", "ifconvert")
 		e.runThen("rotate", "sweep", "tidy")
 		for range maxRounds {

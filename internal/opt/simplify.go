@@ -39,9 +39,15 @@ func (s *simplifier) visit(v ir.Value) ir.Value {
 	in, args := f.Inst(v), f.Args(v)
 	switch in.Op {
 	case ir.OpLoad:
-		if in.IsPlain() {
-			return s.constantLoad(in.Type, args[0])
+		if !in.IsPlain() {
+			break
 		}
+		if base, _ := s.baseAndOffset(args[0]); f.Op(base) == ir.OpSelect {
+			return s.chosenLoad(*in, args[0])
+		}
+		return s.constantLoad(in.Type, args[0])
+	case ir.OpMaskedLoad, ir.OpMaskedStore:
+		return s.unmask(v)
 	case ir.OpICmp:
 		if t := f.Type(args[0]); t == ir.I32 || t == ir.I64 {
 			if holds, known := s.decide(in.Pred(), args[0], args[1]); known {
@@ -56,6 +62,42 @@ func (s *simplifier) visit(v ir.Value) ir.Value {
 		}
 	}
 	return keep
+}
+
+// unmask makes plain an access whose mask is all true, and removes one whose mask is all false.
+func (s *simplifier) unmask(v ir.Value) ir.Value {
+	in, args := *s.f.Inst(v), s.f.Args(v)
+	last := len(args) - 1
+	switch bits, known := s.f.ConstBits(args[last]); {
+	case !known:
+		return keep
+	case bits != 0:
+		if in.Op = ir.OpLoad; last == 2 {
+			in.Op = ir.OpStore
+		}
+		return s.Emit(in, args[:last]...)
+	case in.Op == ir.OpMaskedLoad:
+		return s.f.Zero(in.Type)
+	}
+	return v
+}
+
+// chosenLoad turns a load from one of two private variables into a choice
+// between loads from both, which lets them be promoted. C++ has it in std::min.
+func (s *simplifier) chosenLoad(load ir.Inst, p ir.Value) ir.Value {
+	choice, offset := s.baseAndOffset(p)
+	if !isLegal(load.Type) {
+		return keep
+	}
+	args := s.f.Args(choice)
+	for _, q := range args[1:] {
+		t, align, at := s.object(q)
+		if at += offset; s.f.Type(q).Space() != ir.Private || at < 0 || at > s.f.Module.Types.Size(t)-int64(load.Type.Bytes()) {
+			return keep
+		}
+		load.Aux = uint32(ir.Aligned(min(load.Access().Align(), alignAt(align, at))))
+	}
+	return s.Select(args[0], s.Emit(load, s.Offset(args[1], offset)), s.Emit(load, s.Offset(args[2], offset)))
 }
 
 // enter learns from the branch that is the only way into b.

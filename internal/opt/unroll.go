@@ -20,6 +20,7 @@ const (
 )
 
 // unroll replaces loops that have a constant limit on their trips with that many copies.
+// Where the source asks for some other number of copies, it makes those inside the loop.
 // It takes the innermost that it can; the loops round them wait for its next run.
 func unroll(e *editor) {
 	if len(e.forest().All) == 0 {
@@ -28,11 +29,15 @@ func unroll(e *editor) {
 	e.addPreheaders()
 	loops, arrays := e.forest(), e.countedArrays()
 	trips := make([]int, len(e.f.Blocks)) // by header; -1 if a loop inside is unrolled
+	partly := make([]bool, len(e.f.Blocks))
 	left := passBudget
 	for _, l := range slices.Backward(loops.All) {
 		if trips[l.Header] == 0 {
 			limit, size := e.tripLimit(l, arrays)
-			trips[l.Header] = e.countTrips(l, min(limit, left/size))
+			limit = min(limit, left/size)
+			if trips[l.Header] = e.countTrips(l, limit); trips[l.Header] == 0 && min(e.hint(l), limit) > 1 {
+				trips[l.Header], partly[l.Header] = min(e.hint(l), limit), true
+			}
 			left -= trips[l.Header] * size
 		}
 		if trips[l.Header] != 0 && l.Parent != nil {
@@ -53,7 +58,7 @@ func unroll(e *editor) {
 	u := unroller{editor: e, blocks: make([]ir.Block, len(e.f.Blocks))}
 	for _, l := range loops.All {
 		if trips[l.Header] > 0 {
-			u.unroll(l, trips[l.Header])
+			u.unroll(l, trips[l.Header], partly[l.Header])
 		}
 	}
 	e.reshaped()
@@ -87,17 +92,22 @@ func (e *editor) tripLimit(l *analysis.Loop, arrays table[bool]) (trips, size in
 	case l.Inner:
 		trips = min(plainBudget/size, maxPlainTrips)
 	}
-	if note := f.Note(f.Terminator(preds[1])); note != nil {
-		switch asked := askedBudget / size; {
-		case note.Unroll == 1:
-			return 1, size
-		case note.Unroll < 0:
-			return asked, size
-		default:
-			trips = max(trips, min(note.Unroll, asked))
-		}
+	switch hint := e.hint(l); {
+	case hint == 1:
+		return 1, size
+	case hint < 0:
+		return askedBudget / size, size
+	default:
+		return max(trips, min(hint, askedBudget/size), 1), size
 	}
-	return max(trips, 1), size
+}
+
+// hint returns what the source says of unrolling l, as in ir.Note.
+func (e *editor) hint(l *analysis.Loop) int {
+	if note := e.f.Note(e.f.Terminator(e.cfg.Preds(l.Header)[1])); note != nil {
+		return note.Unroll
+	}
+	return 0
 }
 
 // rootOf returns the first pointer on the way back from p that is not an OpPtrAdd.
@@ -216,24 +226,44 @@ func (u *unroller) value(v ir.Value) ir.Value {
 }
 
 // unroll puts copies of l at the end of its preheader, and leaves l unreachable.
-func (u *unroller) unroll(l *analysis.Loop, trips int) {
+// If they are only part of its trips, the last leads back to the first.
+func (u *unroller) unroll(l *analysis.Loop, trips int, partly bool) {
 	f, phis := u.f, u.f.Phis(l.Header)
-	from, latch := u.cfg.Preds(l.Header)[0], u.cfg.Preds(l.Header)[1]
-	start := &f.Blocks[from]
-	start.Insts, start.Succs, u.Block = start.Insts[:len(start.Insts)-1], nil, from
+	preheader, latch := u.cfg.Preds(l.Header)[0], u.cfg.Preds(l.Header)[1]
+	start := &f.Blocks[preheader]
+	start.Insts, start.Succs, u.Block = start.Insts[:len(start.Insts)-1], nil, preheader
 	entering := make([]ir.Value, len(phis))
+	for i, phi := range phis {
+		entering[i] = f.PhiArg(phi, preheader)
+	}
+	var header ir.Block
+	if partly {
+		header = f.NewBlock()
+		u.Br(header)
+		u.Block = header
+		for i, first := range entering {
+			entering[i] = u.Phi(f.Type(first))
+			f.AddIncoming(entering[i], first, preheader)
+		}
+	}
 	f.Grow(trips * len(f.Blocks[l.Header].Insts))
 	for range trips {
-		for i, phi := range phis {
-			entering[i] = u.value(f.PhiArg(phi, from))
-		}
 		for i, phi := range phis {
 			u.values.set(phi, entering[i])
 		}
 		u.trip(l, latch)
-		from = latch
+		for i, phi := range phis {
+			entering[i] = u.value(f.PhiArg(phi, latch))
+		}
 	}
-	u.Terminate(ir.OpUnreachable, nil)
+	if !partly {
+		u.Terminate(ir.OpUnreachable, nil)
+		return
+	}
+	f.SetNote(u.Br(header), &ir.Note{Unroll: 1})
+	for i, phi := range f.Phis(header) {
+		f.AddIncoming(phi, entering[i], u.Block)
+	}
 }
 
 // trip copies l once, from the current block on, and leaves the builder where the next trip starts.

@@ -52,6 +52,13 @@ func pointer[T any](a *args) *T {
 	return *(**T)(unsafe.Pointer(&w))
 }
 
+// required reads a pointer that must not be null.
+func required[T any](a *args) *T {
+	p := pointer[T](a)
+	check(p != nil, cl.INVALID_VALUE)
+	return p
+}
+
 // array reads a pointer to n elements. A null one gives nil.
 func array[T any](a *args, n int) []T { return slice(pointer[T](a), n) }
 
@@ -167,11 +174,7 @@ func (a *args) requiredCallback() callback {
 	return cb
 }
 
-func (a *args) triple() [3]int {
-	p := pointer[[3]int](a)
-	check(p != nil, cl.INVALID_VALUE)
-	return *p
-}
+func (a *args) triple() [3]int { return *required[[3]int](a) }
 
 // rects reads the origins, the region and the pitches of a rectangular copy.
 func (a *args) rects() (first, second icd.Rect, region [3]int) {

@@ -41,9 +41,7 @@ func serve(entry C.int, a *args) error {
 	case C.EnqueueBarrierWithWaitList:
 		return a.queue().Barrier(a.sync(false))
 	case C.EnqueueMarker:
-		q, event := a.queue(), pointer[icd.Handle](a)
-		check(event != nil, cl.INVALID_VALUE)
-		return q.Marker(icd.Sync{Event: event})
+		return a.queue().Marker(icd.Sync{Event: required[icd.Handle](a)})
 	case C.EnqueueBarrier:
 		return a.queue().Barrier(icd.Sync{})
 	case C.EnqueueWaitForEvents:
@@ -64,9 +62,7 @@ func serveKernels(entry C.int, a *args) error {
 	case C.SetKernelExecInfo:
 		return a.kernel().SetExecInfo(a.uint32(), a.sizedBytes())
 	case C.CreateKernel:
-		p, name := a.program(), pointer[byte](a)
-		check(name != nil, cl.INVALID_VALUE)
-		return a.created(p.NewKernel(goString(name)))
+		return a.created(a.program().NewKernel(goString(required[byte](a))))
 	case C.CreateKernelsInProgram:
 		n, err := a.program().NewKernels(array[icd.Handle](a, a.count()))
 		if err == nil {
@@ -119,8 +115,8 @@ func serveBuffers(entry C.int, a *args) error {
 	case C.CreateBufferWithProperties:
 		return a.created(a.context().NewBuffer(a.properties(), a.flags(), a.size(), pointer[byte](a)))
 	case C.CreateSubBuffer:
-		b, flags, kind, region := a.buffer(), a.flags(), a.uint32(), pointer[[2]int](a)
-		check(kind == cl.BUFFER_CREATE_TYPE_REGION && region != nil, cl.INVALID_VALUE)
+		b, flags, kind, region := a.buffer(), a.flags(), a.uint32(), required[[2]int](a)
+		check(kind == cl.BUFFER_CREATE_TYPE_REGION, cl.INVALID_VALUE)
 		return a.created(b.NewSubBuffer(flags, region[0], region[1]))
 	case C.RetainMemObject:
 		return a.buffer().Retain()
@@ -302,14 +298,12 @@ func servePlatform(entry C.int, a *args) error {
 		a.device()
 		return cl.INVALID_VALUE // no way of partitioning is supported
 	case C.GetDeviceAndHostTimer:
-		d, onDevice, onHost := a.device(), pointer[uint64](a), pointer[uint64](a)
-		check(onDevice != nil && onHost != nil, cl.INVALID_VALUE)
+		d, onDevice, onHost := a.device(), required[uint64](a), required[uint64](a)
 		*onDevice = d.Now()
 		*onHost = *onDevice
 		return nil
 	case C.GetHostTimer:
-		d, onHost := a.device(), pointer[uint64](a)
-		check(onHost != nil, cl.INVALID_VALUE)
+		d, onHost := a.device(), required[uint64](a)
 		*onHost = d.Now()
 		return nil
 	case C.CreateContext:

@@ -86,6 +86,16 @@ func (l lanes) extreme(o op, a, b ir.Value) value {
 	return l.blend(l.compare(ir.FORD, y, y), r, x)
 }
 
+// picks reports whether the select v is "x p y ? x : y", which is just what vmin and vmax compute.
+func (s *selector) picks(v ir.Value, p ir.Pred) bool {
+	cond, x, y := s.f.Arg(v, 0), s.f.Arg(v, 1), s.f.Arg(v, 2)
+	if s.f.Op(cond) != ir.OpFCmp {
+		return false
+	}
+	pred, a, b := s.f.Inst(cond).Pred(), s.f.Arg(cond, 0), s.f.Arg(cond, 1)
+	return pred == p && a == x && b == y || pred.Swapped() == p && a == y && b == x
+}
+
 // isNumber reports whether v is plainly no NaN, looking through so many instructions.
 func (s *selector) isNumber(v ir.Value, depth int) bool {
 	switch s.f.Op(v) {

@@ -239,6 +239,10 @@ func (c *cookbook) floats(t ir.Type) {
 	for p := ir.FFalse; p <= ir.FTrue; p++ {
 		c.add(p, func(m *maker, x []ir.Value) ir.Value { return m.Cmp(p, x[0], x[1]) }, t, t)
 	}
+	c.add("compared choice", func(m *maker, x []ir.Value) ir.Value {
+		cond := m.Cmp(oneOf(m.Rand, ir.FOLT, ir.FOGT, ir.FOLE, ir.FUGT), x[0], x[1])
+		return oneOf(m.Rand, m.Select(cond, x[0], x[1]), m.Select(cond, x[1], x[0]))
+	}, t, t)
 	c.add("negated fma", func(m *maker, x []ir.Value) ir.Value {
 		sign := func(x ir.Value) ir.Value { return oneOf(m.Rand, x, m.Unary(ir.OpFNeg, x)) }
 		return m.Op(ir.OpFMA, t, sign(x[0]), sign(x[1]), sign(x[2]))

@@ -275,6 +275,10 @@ func (s *selector) choose(v ir.Value) value {
 	switch {
 	case s.info(t).Class == generalClass:
 		return s.word(t).cmov(s.condition(cond), x, y)
+	case s.picks(v, ir.FOLT):
+		return s.on(t).binary(s.on(t).float(vmin), x, y)
+	case s.picks(v, ir.FOGT):
+		return s.on(t).binary(s.on(t).float(vmax), x, y)
 	case f.Type(cond).IsVector():
 		m = s.maskFor(t, s.value(cond))
 	case t.IsVector():

@@ -4,7 +4,7 @@ import "math/bits"
 
 // foldInt folds integer arithmetic. For a unary operation y is x.
 func (b *Builder) foldInt(in *Inst, x, y Value) Value {
-	v := None
+	var v Value
 	if c, ok := b.F.ConstInt(y); ok && in.Op.Arity() == 2 {
 		v = b.foldImm(in, x, y, c)
 	} else {

@@ -158,9 +158,10 @@ func (n *inliner) body(g *ir.Func, args []ir.Value, pos ir.Pos) ir.Value {
 }
 
 // byValue gives a callee its own copy of an argument that is passed by pointer.
+// A kernel that only reads one does so in place, in the Constant space.
 func (n *inliner) byValue(g *ir.Func, p ir.Param, arg ir.Value) ir.Value {
 	byval, ok := p.Attrs.Find("byval")
-	if !ok {
+	if !ok || n.depth == 0 && isOnlyRead(g, p.Value) {
 		return arg
 	}
 	own := n.alloca(byval.Type, 0)
@@ -173,6 +174,32 @@ func (n *inliner) byValue(g *ir.Func, p ir.Param, arg ir.Value) ir.Value {
 	}
 	n.Emit(ir.Inst{Op: ir.OpMemCopy, Aux: uint32(ir.Aligned(align))}, own, arg, n.f.Int(ir.I64, n.types.Size(byval.Type)))
 	return n.inSpace(own, g.Type(p.Value))
+}
+
+// isOnlyRead reports whether g does nothing with the pointer p but move it and read through it.
+func isOnlyRead(g *ir.Func, p ir.Value) bool {
+	moves := func(v ir.Value) bool {
+		op := g.Op(v)
+		return (op == ir.OpGEP || op == ir.OpPtrAdd || op == ir.OpBitcast || op == ir.OpAddrSpaceCast) && isLegal(g.Type(v))
+	}
+	derived := make([]bool, g.NumValues())
+	derived[p] = true
+	order := ir.NewCFG(g).Order
+	for _, b := range order {
+		for _, v := range g.Blocks[b].Insts {
+			derived[v] = moves(v) && derived[g.Arg(v, 0)]
+		}
+	}
+	for _, b := range order {
+		for _, v := range g.Blocks[b].Insts {
+			for i, a := range g.Args(v) {
+				if derived[a] && !derived[v] && g.Op(v) != ir.OpLoad && (g.Op(v) != ir.OpMemCopy || i != 1) {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 // inSpace returns the pointer p with the type t.
@@ -322,6 +349,12 @@ func (n *inliner) copy(fr *frame, v ir.Value) ir.Value {
 			return f.Zero(in.Type)
 		}
 		return args[0]
+	case ir.OpBitcast, ir.OpPtrAdd:
+		if in.Type.IsPtr() && !in.Type.IsVector() && !f.Type(args[0]).IsVector() {
+			in.Type = f.Type(args[0]) // whose space byValue may have changed
+		}
+	case ir.OpAddrSpaceCast:
+		return n.inSpace(args[0], in.Type)
 	case ir.OpFRem:
 		n.refuse("frem has not been resolved")
 	case ir.OpGEP:
@@ -412,9 +445,9 @@ func (n *inliner) elementPointer(in ir.Inst, args []ir.Value) ir.Value {
 	return p
 }
 
-// spread returns x in every lane of t, unless it has that type.
+// spread returns x in every lane of t, unless it has those lanes.
 func (n *inliner) spread(x ir.Value, t ir.Type) ir.Value {
-	if n.f.Type(x) == t {
+	if n.f.Type(x).IsVector() == t.IsVector() {
 		return x
 	}
 	return n.Op(ir.OpSplat, t, x)

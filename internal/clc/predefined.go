@@ -67,7 +67,7 @@ func flag(defined bool) string {
 }
 
 func listed(list, name string) bool {
-	return slices.Contains(strings.Fields(list), name)
+	return strings.Contains(" "+list+" ", " "+name+" ")
 }
 
 // lookup searches definitions that are sorted by name.

@@ -103,7 +103,7 @@ func (l *lowerer) named(e *tree.Expr) ir.Value {
 
 func (l *lowerer) address(e *tree.Expr) ir.Value {
 	p := l.place(e.X)
-	if l.F.Type(p.ptr) != e.Type.IR() { // an array in a struct value, which counts as private
+	if e.X.Flags&tree.LValue == 0 && l.F.Type(p.ptr) != e.Type.IR() { // an array in a struct value counts as private
 		p = l.private(p, e.X.Type)
 	}
 	return p.ptr

@@ -174,19 +174,16 @@ func (l *lowerer) defineFunc(s *tree.Symbol) {
 		l.Sources.Fail(s.Pos, "the symbol '%s' is defined twice", s.Link)
 	}
 	f.Linkage, f.ReqdGroupSize = s.Linkage, body.ReqdGroupSize
+	params := f.Params[len(f.Params)-len(body.Params):]
+	for i, p := range slices.Backward(body.Params) { // last first, so that the table of names is made once
+		f.SetValueName(params[i].Value, p.Name)
+	}
 	f.Grow(body.Size + 2*len(body.Params) + 8)
 	f.Blocks = make([]ir.BlockData, 0, 1+body.Size/10)
-	l.function = function{Builder: ir.Builder{F: f, Fold: true}, allocas: l.allocas[:0], targets: l.targets[:0]}
+	l.function = function{Builder: ir.Builder{F: f, Fold: true}, result: s.Type.Elem, allocas: l.allocas[:0], targets: l.targets[:0]}
 	l.at(s.Pos)
 	l.start(f.NewBlock())
 
-	params := f.Params
-	if l.result = s.Type.Elem; l.result.IsAggregate() {
-		params = params[1:]
-	}
-	for i, p := range slices.Backward(body.Params) {
-		f.SetValueName(params[i].Value, p.Name)
-	}
 	for i, p := range body.Params {
 		if v := params[i].Value; p.InMemory && !p.Type.IsAggregate() {
 			l.store(l.variable(p), v)

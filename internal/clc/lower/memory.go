@@ -79,7 +79,9 @@ func (l *lowerer) variable(s *tree.Symbol) place {
 		return place{ptr: l.F.GlobalAddr(l.globalOf(s)), align: s.Align}
 	}
 	slot := &l.slots[s.ID]
-	if slot.value == ir.None {
+	if slot.value == ir.None && s.IsTable() {
+		slot.value = l.table(s)
+	} else if slot.value == ir.None {
 		// Only what is indexed can be overrun, and named in the report.
 		if slot.value = l.alloca(s.Type, s.Align).ptr; s.Type.IsAggregate() {
 			l.F.SetValueName(slot.value, s.Name)
@@ -142,25 +144,32 @@ func (l *lowerer) into(e *tree.Expr, p place) {
 // initialise gives a private variable its first value.
 func (l *lowerer) initialise(s *tree.Symbol) {
 	switch {
-	case s.Static:
+	case s.Static || s.IsTable():
 		return
 	case !s.InMemory:
-		l.slots[s.ID].value = l.value(s.Init[0].X)
+		l.slots[s.ID].value = l.value(s.First)
 		return
 	}
 	p := l.variable(s)
 	if s.Type.Qual&types.Volatile != 0 {
 		p.flags = tree.Volatile
 	}
-	if s.Init == nil {
-		table := l.newGlobal("__const."+l.F.Name+"."+s.Name, s.Type, types.Constant, s.Align)
-		table.Linkage = ir.PrivateLinkage
-		l.fill(table, s)
-		l.copy(p, place{ptr: l.F.GlobalAddr(table), align: s.Align}, s.Type.Size())
+	if s.First != nil {
+		l.into(s.First, p)
+	} else if s.Init == nil {
+		l.copy(p, place{ptr: l.table(s), align: s.Align}, s.Type.Size())
 	}
 	for _, part := range s.Init {
 		l.into(part.X, l.inside(p, part.Offset))
 	}
+}
+
+// table puts the image of a private variable in constant memory, and returns its address.
+func (l *lowerer) table(s *tree.Symbol) ir.Value {
+	g := l.newGlobal(l.F.Name+"."+s.Name, s.Type, types.Constant, s.Align)
+	g.Linkage = ir.PrivateLinkage
+	l.fill(g, s)
+	return l.F.GlobalAddr(g)
 }
 
 // A target is what an assignment writes: an object, or some lanes of a vector.

@@ -8,7 +8,6 @@ import (
 	"github.com/weftcompute/weft/internal/clc/pp"
 	"github.com/weftcompute/weft/internal/clc/tree"
 	"github.com/weftcompute/weft/internal/clc/types"
-	"github.com/weftcompute/weft/internal/ir"
 )
 
 // builtinFunction stands for the type of a builtin's name, which has many.
@@ -226,7 +225,7 @@ func (p *parser) builtinType(t signature.Type, room *types.Detail) types.Type {
 	case !t.Pointer:
 		return u
 	case room == nil:
-		room = new(types.Detail)
+		room = p.detail(types.Detail{})
 	}
 	u.Qual = pick(t.Const, types.Const, 0) | pick(t.Volatile, types.Volatile, 0) | pick(t.Atomic, types.Atomic, 0)
 	u.Space = types.Private + types.Space(t.Space)
@@ -256,7 +255,6 @@ func (p *parser) builtin(name string, sig *signature.Signature) *tree.Symbol {
 
 // external declares a function that weft provides.
 func (p *parser) external(name string, result types.Type, params ...types.Type) *tree.Symbol {
-	s := p.symbol(tree.Function, name, types.Type{Kind: types.Func, Detail: &types.Detail{Elem: result, Params: params}}, p.tok.Pos)
-	s.Linkage = ir.External
-	return s
+	fn := p.detail(types.Detail{Elem: result, Params: params})
+	return p.symbol(tree.Function, name, types.Type{Kind: types.Func, Detail: fn}, p.tok.Pos)
 }

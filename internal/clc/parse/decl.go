@@ -218,9 +218,7 @@ func (p *parser) variable(spec *specifiers, d *declarator) *tree.Stmt {
 	if t := s.Type; t.Kind == types.Void || !t.IsComplete() && s.Defined && (t.Kind != types.Array || !hasInit) {
 		p.Fail(d.pos, "variable has incomplete type '%v'", t)
 	}
-	if s.Align = max(s.Align, s.Type.Align()); d.attrs.align != 0 {
-		s.Align = max(s.Align, d.attrs.align)
-	}
+	s.Align = max(s.Align, s.Type.Align(), d.attrs.align)
 	switch space := s.Type.Space; {
 	case hasInit && space == types.Local:
 		p.Fail(d.pos, "a __local variable cannot have an initialiser")
@@ -243,7 +241,7 @@ func (p *parser) variableSymbol(spec *specifiers, d *declarator, hasInit bool) (
 	case p.scope == 0 || spec.storage == kwExtern:
 		return p.programVariable(spec, d, hasInit)
 	case space == types.Local:
-		if p.fn.sym == nil || !p.fn.sym.Kernel {
+		if !p.fn.sym.Kernel {
 			p.Fail(d.pos, "a __local variable can only be declared in a kernel")
 		}
 		s = p.static(name, p.fn.sym.Name+"."+name, d.typ, d.pos)

@@ -165,7 +165,7 @@ func (p *parser) derived(t types.Type, step derivation) types.Type {
 	if t.Space > types.Private {
 		p.Fail(step.pos, "a function's result may not be qualified with an address space")
 	}
-	fn := &types.Detail{Elem: t.Plain(), Variadic: step.variadic, Params: make([]types.Type, step.to-step.from)}
+	fn := p.detail(types.Detail{Elem: t.Plain(), Variadic: step.variadic, Params: make([]types.Type, step.to-step.from)})
 	for i, param := range p.params[step.from:step.to] {
 		fn.Params[i] = param.typ.Plain()
 	}
@@ -183,7 +183,7 @@ func (p *parser) pointerTo(t types.Type, pos pp.Pos) types.Type {
 	default:
 		t = t.Qualified(0, types.Private)
 	}
-	return types.PointerTo(t)
+	return types.Type{Kind: types.Pointer, Detail: p.detail(types.Detail{Elem: t, Depth: t.Nesting() + 1})}
 }
 
 func (p *parser) arrayOf(t types.Type, n int64, pos pp.Pos) types.Type {

@@ -170,6 +170,7 @@ func (p *parser) measure() *tree.Expr {
 	}
 	if x != nil {
 		t = x.Type
+		readsOnly(x)
 	}
 	switch p.needComplete(t, op.Pos); {
 	case op.Kind == kwSizeof:

@@ -50,8 +50,12 @@ func (c *cursor) advance() {
 	}
 }
 
-// tableSize is the number of constants from which a private variable is better copied than stored piece by piece.
-const tableSize = 32
+// The numbers of constants from which a private array may stay in constant memory,
+// and from which it is otherwise better copied from there than stored piece by piece.
+const (
+	smallTable = 4
+	largeTable = 32
+)
 
 // initialise reads the initialiser of s, unless that has been read as x.
 func (p *parser) initialise(s *tree.Symbol, x *tree.Expr) {
@@ -88,16 +92,15 @@ func (p *parser) initialise(s *tree.Symbol, x *tree.Expr) {
 func (in *initialiser) finishPrivate(s *tree.Symbol, parts []tree.Init) {
 	t := s.Type
 	if !t.IsAggregate() {
-		s.Init = slices.Clone(parts)
-		if t.Qual == types.Const {
-			s.Value, s.Known = tree.Eval(parts[0].X)
+		if s.First = parts[0].X; t.Qual == types.Const {
+			s.Value, s.Known = tree.Eval(s.First)
 		}
 		return
 	}
-	if (len(parts) >= tableSize || t.Qual&types.Const != 0) && t.Size() <= 256*int64(len(parts)) {
+	if (len(parts) >= smallTable || t.Qual&types.Const != 0) && t.Size() <= 256*int64(len(parts)) {
 		in.image = &tree.Image{}
 		if !slices.ContainsFunc(parts, func(part tree.Init) bool { return !in.write(part.Offset, part.X) }) {
-			if s.Image = in.image; len(parts) >= tableSize {
+			if s.Image = in.image; len(parts) >= largeTable {
 				return
 			}
 		}
@@ -419,8 +422,8 @@ func (p *parser) compoundLiteral(t types.Type, pos pp.Pos) *tree.Expr {
 	outer := p.tallest
 	p.tallest = 0
 	p.initialise(s, nil)
-	if len(s.Init) == 1 && !t.IsAggregate() && s.Image == nil {
-		if v, ok := tree.Eval(s.Init[0].X); ok && v.Base == nil {
+	if s.First != nil {
+		if v, ok := tree.Eval(s.First); ok && v.Base == nil {
 			s.Image = &tree.Image{}
 			s.Image.Write(0, t, v)
 		}

@@ -30,6 +30,7 @@ func (p *parser) rvalue(e *tree.Expr) *tree.Expr {
 		if t.Space == types.NoSpace { // in a struct that is no object
 			t = t.Qualified(0, types.Private)
 		}
+		escapes(e)
 		return p.expr(tree.Address, t.Decayed(), e.Pos, e)
 	case t.Kind == types.Func:
 		p.Fail(e.Pos, "'%s' is a function, and can only be called in OpenCL C", p.Text(pp.Name(e.Bits)))
@@ -37,10 +38,45 @@ func (p *parser) rvalue(e *tree.Expr) *tree.Expr {
 		p.needComplete(t, e.Pos)
 	case e.Kind == tree.Var && e.Sym.Known && e.Sym.Value.Base == nil && e.Sym.Value.Lanes == nil:
 		e.Kind, e.Bits = tree.Const, e.Sym.Value.Bits
+	default:
+		readsOnly(e)
 	}
 	e.Type = e.Type.Plain()
 	e.Flags &^= tree.LValue
 	return e
+}
+
+func escapes(e *tree.Expr) {
+	if e.Kind == tree.Var || e.Kind == tree.Literal {
+		e.Sym.InMemory = true
+		e.Sym.Escapes++
+	}
+}
+
+// readsOnly notes that no more than a read comes of the lvalue e.
+func readsOnly(e *tree.Expr) {
+	if e.Flags != tree.LValue {
+		return
+	}
+	if s := indexed(e); s != nil {
+		s.Escapes--
+	}
+}
+
+// indexed returns the array variable that e is part of, through subscripts and members alone, or nil.
+func indexed(e *tree.Expr) *tree.Symbol {
+	for {
+		switch {
+		case e.Kind == tree.Member, e.Kind == tree.Swizzle:
+			e = e.X
+		case e.Kind != tree.Deref || e.X.Kind != tree.Index || e.X.X.Kind != tree.Address:
+			return nil
+		case e.X.X.X.Kind == tree.Var:
+			return e.X.X.X.Sym
+		default:
+			e = e.X.X.X
+		}
+	}
 }
 
 func (p *parser) deref(x *tree.Expr, pos pp.Pos) *tree.Expr {
@@ -60,10 +96,9 @@ func (p *parser) addressOf(x *tree.Expr, pos pp.Pos) *tree.Expr {
 		p.Fail(pos, "cannot take the address of an rvalue of type '%v'", x.Type)
 	case x.Kind == tree.Swizzle || x.Kind == tree.Lane:
 		p.Fail(pos, "cannot take the address of a vector's element")
-	case x.Kind == tree.Var:
-		x.Sym.InMemory = true
 	}
-	t := types.PointerTo(x.Type)
+	escapes(x)
+	t := p.pointerTo(x.Type, pos)
 	p.checkType(t, pos)
 	return p.expr(tree.Address, t, pos, x)
 }

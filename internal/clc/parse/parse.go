@@ -52,6 +52,7 @@ type parser struct {
 	exprs   slab[tree.Expr]
 	stmts   slab[tree.Stmt]
 	symbols slab[tree.Symbol]
+	details slab[types.Detail]
 	tallest int32 // expression, in this statement expression
 
 	// Stacks and scratch space, kept for their memory.
@@ -67,10 +68,19 @@ type parser struct {
 	memoryOrder, memoryScope types.Type // once they are used
 }
 
-// Unit reads a translation unit.
-func Unit(source *pp.Preprocessor, config Config) *tree.Unit {
-	p := &parser{Preprocessor: source, Config: config, contract: true}
-	p.names, p.decls = make([]binding, 0, 64), make([]decl, 0, 32)
+// A Parser keeps its memory from one translation unit to the next. The zero value is ready to use.
+type Parser struct{ state parser }
+
+// Unit reads a translation unit. The tree is good until the next call.
+func (reader *Parser) Unit(source *pp.Preprocessor, config Config) *tree.Unit {
+	p := &reader.state
+	clear(p.builtins)
+	*p = parser{
+		Preprocessor: source, Config: config, contract: true, builtins: p.builtins,
+		exprs: p.exprs.reused(), stmts: p.stmts.reused(), symbols: p.symbols.reused(), details: p.details.reused(),
+		names: p.names[:0], decls: p.decls[:0], derivations: p.derivations[:0], params: p.params[:0], inits: p.inits[:0],
+		cursors: p.cursors[:0], args: p.args[:0], candidates: p.candidates[:0], ranks: p.ranks[:0],
+	}
 	for p.next(); p.tok.Kind != pp.EOF; {
 		switch p.tok.Kind {
 		case pp.Semicolon:
@@ -181,8 +191,21 @@ func (p *parser) nest() {
 type slab[T any] struct {
 	free []T
 	made int
+	last []T // the newest array
 }
 
+// reused returns an empty slab, with room for as many nodes as s gave out, within reason.
+func (s *slab[T]) reused() slab[T] {
+	if n := min(s.used(), slabSize); n > len(s.last) {
+		s.last = make([]T, n+n/4)
+	}
+	return slab[T]{free: s.last, made: len(s.last), last: s.last}
+}
+
+// slabSize is where a slab's arrays stop growing.
+const slabSize = 2048
+
+// take returns a node that the caller must fill.
 func (s *slab[T]) take(p *parser, least int) *T {
 	if len(s.free) == 0 {
 		s.refill(p, least)
@@ -196,8 +219,8 @@ func (s *slab[T]) refill(p *parser, least int) {
 	if p.exprs.made+p.stmts.made+p.symbols.made > MaxNodes {
 		p.Fail(p.tok.Pos, "the program is larger than the limit of %d expressions, statements and names", MaxNodes)
 	}
-	s.free = make([]T, min(max(s.made/2, least), 1024))
-	s.made += len(s.free)
+	s.last = make([]T, min(max(s.made/2, least), slabSize))
+	s.free, s.made = s.last, s.made+len(s.last)
 }
 
 func (s *slab[T]) used() int { return s.made - len(s.free) }
@@ -239,13 +262,19 @@ func (p *parser) list(e *tree.Expr, parts []*tree.Expr) *tree.Expr {
 
 func (p *parser) stmt(kind tree.StmtKind, pos pp.Pos) *tree.Stmt {
 	s := p.stmts.take(p, 16)
-	s.Kind, s.Pos = kind, pos
+	*s = tree.Stmt{Kind: kind, Pos: pos}
 	return s
+}
+
+func (p *parser) detail(d types.Detail) *types.Detail {
+	room := p.details.take(p, 16)
+	*room = d
+	return room
 }
 
 func (p *parser) symbol(kind tree.SymbolKind, name string, t types.Type, pos pp.Pos) *tree.Symbol {
 	s := p.symbols.take(p, 12)
-	s.Kind, s.Name, s.Link, s.Type, s.Pos, s.ID = kind, name, name, t, pos, int32(p.unit.Symbols)
+	*s = tree.Symbol{Kind: kind, Name: name, Link: name, Type: t, Pos: pos, ID: int32(p.unit.Symbols)}
 	p.unit.Symbols++
 	return s
 }

@@ -1,6 +1,9 @@
 package pp
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"slices"
+)
 
 // A nameInfo is what the preprocessor knows of a spelling.
 type nameInfo struct {
@@ -23,10 +26,11 @@ type nameTable struct {
 	seed  maphash.Seed
 }
 
-func (t *nameTable) init(expected int) {
+func (t *nameTable) reset() {
+	const slots = 512
 	t.seed = maphash.MakeSeed()
-	t.names = append(make([]nameInfo, 0, expected), nameInfo{macro: undefined})
-	t.slots = make([]Name, 256)
+	t.names = append(slices.Grow(t.names[:0], slots/4), nameInfo{macro: undefined})
+	t.slots = append(t.slots[:0], make([]Name, slots)...)
 }
 
 func (t *nameTable) intern(text string) Name {

@@ -35,7 +35,7 @@ type Config struct {
 	Has func(query, name string) bool
 }
 
-// A Preprocessor reads one translation unit.
+// A Preprocessor reads one translation unit at a time.
 type Preprocessor struct {
 	Sources
 	nameTable
@@ -58,21 +58,20 @@ type Preprocessor struct {
 	spent   int // towards MaxExpansion
 }
 
-// New starts to read a source. Like every method, it panics with an [Error] at a fault.
-func New(name, source string, config Config) *Preprocessor {
-	p := &Preprocessor{config: config, macros: make([]macro, 1, 8)}
-	p.warn, p.warningsFail = config.Warn, config.WarningsFail
-	p.nameTable.init(min(32+len(source)/16, 1024))
-	const room = 32
-	tokens := make([]Token, 3*room)
-	p.pending, p.scratch, p.bodies = tokens[:0:room], tokens[room:room:2*room], tokens[2*room:2*room]
-
+// Start begins to read a source, in the memory that p used for the last one.
+// Like every method, it panics with an [Error] at a fault.
+func (p *Preprocessor) Start(name, source string, config Config) {
+	*p = Preprocessor{
+		Sources:   Sources{files: p.files[:0], warn: config.Warn, warningsFail: config.WarningsFail},
+		nameTable: p.nameTable, config: config, macros: append(p.macros[:0], macro{}),
+		bodies: p.bodies[:0], pending: p.pending[:0], scratch: p.scratch[:0], args: p.args[:0], outer: p.outer[:0],
+	}
+	p.nameTable.reset()
 	main := p.add(name, source, 0)
 	p.input = input{lexer: lexer{text: main.text, base: main.base}, file: main, dir: -1}
 	if text := commandLine(&config); text != "" {
 		p.enter(p.add("<command line>", text, 0), -1)
 	}
-	return p
 }
 
 // commandLine spells the options as directives.

@@ -105,6 +105,9 @@ func (f *file) lineAt(pos Pos) int {
 	return next - 1
 }
 
+// Size returns how many bytes have been read.
+func (s *Sources) Size() int { return int(s.end) }
+
 // A Line is a line of source.
 type Line struct {
 	File       string // as #line gives it

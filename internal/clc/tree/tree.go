@@ -39,6 +39,7 @@ type Symbol struct {
 	Labelled bool // Link comes from an asm label
 	Pos      pp.Pos
 	ID       int32
+	Escapes  int32 // how often its address is taken, other than to read an element
 
 	Name  string
 	Link  string // its name in the module
@@ -46,10 +47,17 @@ type Symbol struct {
 	Align int64
 
 	Value Value
-	Init  []Init // of a private variable
+	First *Expr  // the initialiser of a private variable that is no aggregate
+	Init  []Init // of one that is; nil to copy Image
 	Image *Image // of a variable whose initialiser is constant
 	Body  *Body
 	Next  *Symbol // another of the same name with linkage
+}
+
+// IsTable reports whether s is a private array of constants that is only read. All
+// work-items can then share one copy, in constant memory.
+func (s *Symbol) IsTable() bool {
+	return !s.Static && s.Image != nil && s.Type.Kind == types.Array && s.Escapes == 0
 }
 
 // An Init gives part of a variable its first value. A Const of an aggregate type clears it.

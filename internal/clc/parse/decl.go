@@ -178,7 +178,6 @@ func (p *parser) functionBody(s *tree.Symbol, d *declarator) {
 	body.Stmt = p.items()
 	body.End, body.Size, p.contract = p.tok.Pos, p.exprs.used()-start, contract
 	p.resolveJumps()
-	p.fn.entries = 0 // no jump passes the parameters
 	p.closeScope()
 	p.fn.sym = nil
 	p.next()

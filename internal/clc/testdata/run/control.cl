@@ -48,6 +48,13 @@ int into_loop(int n) {
     return sum;
 }
 
+int past_initialiser(int n) {
+    if (n) goto out;
+    int half_way = n + 5;
+out:
+    return n ? -1 : half_way;
+}
+
 int early(int n) { return 1 + ({ if (n) return 9; 2; }); }
 static inline int twice(int n) { return 2 * n; }
 inline int thrice(int n) { return 3 * n; }
@@ -62,6 +69,7 @@ kernel void test(global int *out) {
     CHECK(classify(z + 1) == 11 && classify(z + 2) == 10 && classify(z - 3) == 7 && classify(z - 1) == 10 && renamed(z + 'a') == 51);
     CHECK(duff(z + 7) == 7 && duff(z + 8) == 8 && into_loop(z) == 404 && into_loop(z + 1) == 102 && into_loop(z + 2) == -102);
     CHECK(early(z) == 3 && early(z + 1) == 9 && twice(thrice(z + 1)) == 6 && shadow(4) == 4);
+    CHECK(past_initialiser(z) == 5 && past_initialiser(z + 1) == -1);
     if (sizeof(T) == 1) undefined();
 
     #pragma unroll 2

@@ -22,7 +22,11 @@ func inline(e *editor) {
 	n := inliner{editor: e, types: &kernel.Module.Types, callees: make([]callee, len(kernel.Module.Funcs))}
 	e.open(n.signature(kernel))
 	f := e.f
-	f.Grow(2 * kernel.NumValues())
+	size := 0
+	for _, g := range f.Module.Funcs {
+		size += g.NumValues()
+	}
+	f.Grow(2 * size)
 	e.Reset()
 	e.Block = f.NewBlock()
 	args := make([]ir.Value, len(f.Params))

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -223,6 +224,9 @@ func (e *editor) findTwins() []bool {
 
 func (e *editor) distributeTruncs() {
 	f, hasTwin := e.f, table[bool](e.findTwins())
+	if !slices.Contains(hasTwin, true) {
+		return
+	}
 	var twins table[ir.Value]
 	var phis phiSplitter
 	low := func(x ir.Value) ir.Value {

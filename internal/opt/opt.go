@@ -24,7 +24,7 @@ type Pass struct {
 	run  func(*editor)
 }
 
-// passes lists every pass. Each may count on the form that those up to "split" leave.
+// passes lists every pass. Those after "split" count on the flat form.
 var passes = [...]Pass{
 	{"inline", inline},
 	{"switch", lowerSwitches},

@@ -55,6 +55,7 @@ func unroll(e *editor) {
 		}
 		return false
 	})
+	e.f.Grow(passBudget - left)
 	u := unroller{editor: e, blocks: make([]ir.Block, len(e.f.Blocks))}
 	for _, l := range loops.All {
 		if trips[l.Header] > 0 {
@@ -246,7 +247,6 @@ func (u *unroller) unroll(l *analysis.Loop, trips int, partly bool) {
 			f.AddIncoming(entering[i], first, preheader)
 		}
 	}
-	f.Grow(trips * len(f.Blocks[l.Header].Insts))
 	for range trips {
 		for i, phi := range phis {
 			u.values.set(phi, entering[i])

@@ -40,7 +40,12 @@ func (p *parser) call(callee *tree.Expr) *tree.Expr {
 	if declared != nil && declared.Kind != tree.Function {
 		declared = nil
 	}
-	return p.callOf(p.resolve(p.Text(name), declared, args, callee.Pos), args, callee.Pos)
+	var builtins []signature.Signature
+	if b := &p.names[name]; !b.isOwn { // it is slower to learn that there are none than to find them
+		builtins = signature.Overloads(p.Text(name))
+		b.isOwn = builtins == nil
+	}
+	return p.callOf(p.resolve(p.Text(name), declared, builtins, args, callee.Pos), args, callee.Pos)
 }
 
 // callOf converts the arguments, and calls s.
@@ -132,8 +137,7 @@ func (c *candidate) beats(d *candidate) bool {
 }
 
 // resolve chooses among the declared functions of a name, and the builtins.
-func (p *parser) resolve(name string, declared *tree.Symbol, args []*tree.Expr, pos pp.Pos) *tree.Symbol {
-	builtins := signature.Overloads(name)
+func (p *parser) resolve(name string, declared *tree.Symbol, builtins []signature.Signature, args []*tree.Expr, pos pp.Pos) *tree.Symbol {
 	if declared != nil && declared.Next == nil && builtins == nil {
 		return declared
 	}

@@ -8,6 +8,7 @@ import (
 // A binding is what a name means now.
 type binding struct {
 	kind       pp.Kind      // a keyword or Ident; zero until the name is first read
+	isOwn      bool         // it is known to be no builtin's name
 	name, tag  int32        // its innermost declarations, as indices into parser.decls plus one
 	label      int32        // likewise into function.labels
 	predefined *tree.Symbol // what it means if nothing declares it

@@ -356,11 +356,12 @@ func libraryBuiltin(name string) (stem string, kind types.Kind) {
 
 func (p *parser) fromLibrary(name string, pos pp.Pos) *tree.Expr {
 	stem, kind := libraryBuiltin(name)
-	args, params := p.arguments(), signature.Overloads(stem)[0].Params
+	args, builtins := p.arguments(), signature.Overloads(stem)
+	params := builtins[0].Params
 	for i, x := range args {
 		if kind != types.Void && i < len(params) && params[i].Scalar.IsFloat() && !params[i].Pointer {
 			args[i] = p.assigned(x, types.Of(kind), "passing")
 		}
 	}
-	return p.callOf(p.resolve(stem, nil, args, pos), args, pos)
+	return p.callOf(p.resolve(stem, nil, builtins, args, pos), args, pos)
 }

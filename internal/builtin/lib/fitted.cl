@@ -217,28 +217,22 @@ static T exp_poly(T x) {
 // exp2(x) = 1 + x P(x), for x from -0.5001 to 0.5001. Relative error 2^-57.4.
 static T exp2_poly(T x) {
     T p = 0x1.e95583a0860a1p-32;
-    p = fma(p, x, 0x1.e61b08ad51507p-28);
-    p = fma(p, x, 0x1.b525355be8c3fp-24);
-    p = fma(p, x, 0x1.62bfc7cdc4516p-20);
-    p = fma(p, x, 0x1.ffcbfc5e5fdf9p-17);
-    p = fma(p, x, 0x1.4309130ec1a4fp-13);
-    p = fma(p, x, 0x1.5d87fe78a002ap-10);
-    p = fma(p, x, 0x1.3b2ab6fba01a9p-07);
-    p = fma(p, x, 0x1.c6b08d704a127p-05);
-    p = fma(p, x, 0x1.ebfbdff82c5a4p-03);
-    p = fma(p, x, 0x1.62e42fefa39efp-01);
+    T square = x * x;
+    p = fma(p, square, fma(x, 0x1.e61b08ad51507p-28, 0x1.b525355be8c3fp-24));
+    p = fma(p, square, fma(x, 0x1.62bfc7cdc4516p-20, 0x1.ffcbfc5e5fdf9p-17));
+    p = fma(p, square, fma(x, 0x1.4309130ec1a4fp-13, 0x1.5d87fe78a002ap-10));
+    p = fma(p, square, fma(x, 0x1.3b2ab6fba01a9p-07, 0x1.c6b08d704a127p-05));
+    p = fma(p, square, fma(x, 0x1.ebfbdff82c5a4p-03, 0x1.62e42fefa39efp-01));
     return p;
 }
 
 // 3 atanh(s) = 3s + s^3 + s^5 P(x), with x = s^2, for x from 0 to 0.02944. Relative error 2^-66.3.
 static T pow_poly(T x) {
     T p = 0x1.9560cd009d029p-03;
-    p = fma(p, x, 0x1.97403b4aba0abp-03);
-    p = fma(p, x, 0x1.d8ae5ddf231c3p-03);
-    p = fma(p, x, 0x1.1745af76c8e53p-02);
-    p = fma(p, x, 0x1.555555a1e6ed4p-02);
-    p = fma(p, x, 0x1.b6db6db683fa1p-02);
-    p = fma(p, x, 0x1.3333333333463p-01);
+    T square = x * x;
+    p = fma(p, square, fma(x, 0x1.97403b4aba0abp-03, 0x1.d8ae5ddf231c3p-03));
+    p = fma(p, square, fma(x, 0x1.1745af76c8e53p-02, 0x1.555555a1e6ed4p-02));
+    p = fma(p, square, fma(x, 0x1.b6db6db683fa1p-02, 0x1.3333333333463p-01));
     return p;
 }
 

@@ -107,12 +107,12 @@ static T pow_of_positive(T a, T y) {
 
 T pow(T x, T y) {
     T a = fabs(x), result = pow_of_positive(a, y);
-    result = (a == 1) | (y == 0) ? 1 : result;
-    if (has_sign(x)) {
-        T halved = 0.5f * y, negated = -result;
+    if (has_sign(x) | (result != result)) {
+        result = (a == 1) | (y == 0) ? 1 : result;
+        T halved = 0.5f * y, signed_result = times_sign(result, x);
         bool whole = rint(y) == y, odd = whole & (rint(halved) != halved);
-        result = odd ? negated : result;
-        result = !whole & (a > 0) & (a < INF) ? NAN : result;
+        result = odd ? signed_result : result;
+        result = !whole & (x < 0) & (a < INF) ? NAN : result;
     }
     return result;
 }

@@ -125,6 +125,7 @@ func (g *gpu) do(work func() error) error {
 	return g.explain(err)
 }
 
+// explain notes a fault, and names the device in the driver's errors.
 func (g *gpu) explain(err error) error {
 	if libcuda.IsFault(err) {
 		g.fault.CompareAndSwap(nil, &err)

@@ -23,7 +23,8 @@ const (
 	maxIdleQueues  = 16
 	maxIdleStaging = 1 << 30 // bytes, and at most an eighth of the GPU's
 
-	// spinTime is how long a cancellable launch is polled. After that, waking up is cheap beside it.
+	// spinTime is how long a launch is polled. A thread that waits in the driver
+	// loses its place in Go's scheduler, and winning it back is slow beside a short kernel.
 	spinTime = 10 * time.Millisecond
 )
 
@@ -87,13 +88,13 @@ func (g *gpu) reserve(q *queue, size int) (err error) {
 // wait returns when q has no work left, or ctx is cancelled. In that case it
 // also returns a channel that is closed when the work does end.
 func (g *gpu) wait(ctx context.Context, q *queue) (running <-chan struct{}, err error) {
-	if ctx.Done() == nil {
-		return nil, q.stream.Wait()
-	}
 	for start := time.Now(); ctx.Err() == nil && time.Since(start) < spinTime; {
-		if err := q.stream.Query(); !errors.Is(err, libcuda.NotReady) {
+		if busy, err := q.stream.Busy(); !busy {
 			return nil, err
 		}
+	}
+	if ctx.Done() == nil {
+		return nil, q.stream.Wait()
 	}
 	done := make(chan struct{})
 	go func() {

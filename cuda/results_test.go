@@ -129,6 +129,13 @@ var likeTheInterpreter = []struct {
 		kernel void test(global odd *p) { int i = get_global_id(0); p[i].l ^= p[i].s; p[i].s = p[i].c; }`},
 	{name: "half", global: []int{500}, source: `kernel void test(global half *p) {
 		int i = get_global_id(0); float x = vload_half(i, p); vstore_half(isnan(x) ? 0 : x * 0.37f, i, p); }`},
+	{name: "rounding", global: []int{500}, source: `kernel void test(global int4 *p) {
+		int i = get_global_id(0); float x = p[i].x % 1200 * 0.25f;
+		p[i] = (int4)(convert_uchar_sat_rte(x), convert_char_sat_rtn(x), convert_int_rtp(x), (int)fmin(rint(x), 7.5f)); }`},
+	{name: "wide loop", global: []int{8}, source: `kernel void test(global uint *p) {
+		int row = get_global_id(0); uint last = 0, sum = 0;
+		for (int i = 0; i < 400; i++) { last = sum; sum = sum * 3 + p[16 + row * 400 + i]; }
+		p[row] = sum; p[row + 8] = last; }`},
 	{name: "sign of NaN", global: []int{500}, source: `kernel void test(global uint *p) {
 		int i = get_global_id(0); float x = as_float(p[i] | 0x7fc00000); p[i] = as_uint(i & 1 ? -x : fabs(x)); }`},
 	{name: "variables", global: []int{4}, source: `constant int a[] = {1, 2, 3, 4}; constant int *constant at[] = {a + 3, a + 1}; global int g[4] = {5, 6};

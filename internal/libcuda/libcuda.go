@@ -77,18 +77,39 @@ func Init() error {
 	return initErr
 }
 
+// call keeps whatever its arguments point to on the heap, and alive.
+//
+//go:uintptrescapes
+func (fn function) call(args ...uintptr) error { return fn.invoke(args).orNil() }
+
+var argLists = sync.Pool{New: func() any { return new([]uintptr) }}
+
+// quick allocates nothing, and leaves it to the caller to keep memory in place.
+func (fn function) quick(args ...uintptr) Error {
+	list := argLists.Get().(*[]uintptr)
+	defer argLists.Put(list)
+	*list = append((*list)[:0], args...)
+	return fn.invoke(*list)
+}
+
 // An Error is a CUresult other than success.
 type Error uint32
 
-// The errors that callers act on.
-const (
-	OutOfMemory Error = 2
-	NotReady    Error = 600
-)
+// OutOfMemory is the one error that callers can do something about.
+const OutOfMemory Error = 2
+
+const notReady Error = 600
+
+func (e Error) orNil() error {
+	if e == 0 {
+		return nil
+	}
+	return e
+}
 
 func (e Error) Error() string {
 	var text *byte
-	if cuGetErrorString.call(uintptr(e), uintptr(unsafe.Pointer(&text))) != nil {
+	if cuGetErrorString.call(uintptr(e), uintptr(unsafe.Pointer(&text))) != nil || text == nil {
 		return fmt.Sprintf("CUDA error %d", uint32(e))
 	}
 	n := 0
@@ -165,7 +186,7 @@ func (d Device) PrimaryContext() (c Context, err error) {
 // Enter binds the goroutine to its thread, and makes c current there.
 func (c Context) Enter() error {
 	runtime.LockOSThread()
-	err := cuCtxPushCurrent.call(uintptr(c))
+	err := cuCtxPushCurrent.quick(uintptr(c)).orNil()
 	if err != nil {
 		runtime.UnlockOSThread()
 	}
@@ -174,7 +195,7 @@ func (c Context) Enter() error {
 
 // Leave undoes a successful Enter. The thread may be another library's, so it gets its old context back.
 func (c Context) Leave() {
-	_ = cuCtxPopCurrent.call(0) // it fails only if there is nothing to undo
+	_ = cuCtxPopCurrent.quick(0) // it fails only if there is nothing to undo
 	runtime.UnlockOSThread()
 }
 
@@ -210,11 +231,17 @@ func NewStream() (s Stream, err error) {
 // Destroy releases s.
 func (s Stream) Destroy() error { return cuStreamDestroy.call(uintptr(s)) }
 
-// Query returns NotReady while s has work left.
-func (s Stream) Query() error { return cuStreamQuery.call(uintptr(s)) }
+// Busy reports whether s has work left.
+func (s Stream) Busy() (bool, error) {
+	code := cuStreamQuery.quick(uintptr(s))
+	if code == notReady {
+		return true, nil
+	}
+	return false, code.orNil()
+}
 
 // Wait returns when s has no work left.
-func (s Stream) Wait() error { return cuStreamSynchronize.call(uintptr(s)) }
+func (s Stream) Wait() error { return cuStreamSynchronize.quick(uintptr(s)).orNil() }
 
 // Clear queues the zeroing of size bytes.
 func (s Stream) Clear(p Pointer, size int) error {

@@ -21,13 +21,7 @@ func open() error {
 	return nil
 }
 
-// call keeps whatever its arguments point to on the heap, and alive.
-//
-//go:uintptrescapes
-func (fn function) call(args ...uintptr) error {
+func (fn function) invoke(args []uintptr) Error {
 	r, _, _ := purego.SyscallN(entries[fn], args...)
-	if code := Error(r); code != 0 {
-		return code
-	}
-	return nil
+	return Error(r)
 }

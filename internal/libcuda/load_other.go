@@ -11,4 +11,7 @@ func open() error {
 	return fmt.Errorf("weft loads the NVIDIA driver on 64-bit Linux, and this is %s/%s", runtime.GOOS, runtime.GOARCH)
 }
 
-func (function) call(...uintptr) error { return open() }
+func (function) invoke([]uintptr) Error {
+	const notInitialized = 3
+	return notInitialized
+}

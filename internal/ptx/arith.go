@@ -1,6 +1,11 @@
 package ptx
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"math"
+	"strings"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // intOps lists the operations that are one instruction, with the letter of its type.
 var intOps = [ir.NumOps]struct{ name, letter string }{
@@ -176,15 +181,37 @@ func (e *emitter) cast(v ir.Value) {
 		convert(".rn", "s")
 	case op == ir.OpUIToFP:
 		convert(".rn", "u")
-	case op == ir.OpFPToSI:
-		convert(".rzi", "s")
-	case op == ir.OpFPToUI:
-		convert(".rzi", "u")
+	case op == ir.OpFPToSI, op == ir.OpFPToUI:
+		rounding, letter := ".rzi", "u"
+		if op == ir.OpFPToSI {
+			letter = "s"
+		}
+		if raw, by := e.unrounded(arg); by != "" {
+			x, rounding = raw, by
+		}
+		convert(rounding, letter)
 	case op == ir.OpAddrSpaceCast:
 		e.op("mov"+typeOf(to, "b"), d, e.fromGeneric(e.toGeneric(x, from.Space()), to.Space()))
 	default: // the same bits, or the low ones
 		e.op("mov.b"+classOf(to).bits(), d, e.resize(x, classOf(from), classOf(to)))
 	}
+}
+
+// unrounded looks for a rounding to a whole number in v, perhaps under clamps
+// to whole numbers. It returns v without it, for a conversion to do on the way.
+func (e *emitter) unrounded(v ir.Value) (x, rounding string) {
+	switch op, args, t := e.f.Op(v), e.f.Args(v), e.f.Type(v); op {
+	case ir.OpFloor, ir.OpCeil, ir.OpFTrunc, ir.OpRint:
+		return e.inReg(args[0]), strings.TrimPrefix(floatOps[op], "cvt")
+	case ir.OpFMin, ir.OpFMax:
+		bits, ok := e.f.ConstBits(args[1])
+		if limit := ir.FloatValue(t, bits); ok && limit == math.Trunc(limit) {
+			if x, rounding = e.unrounded(args[0]); rounding != "" {
+				x = e.temp(classOf(t), arithmetic(op, t), x, e.operand(args[1]))
+			}
+		}
+	}
+	return x, rounding
 }
 
 func (e *emitter) toGeneric(p string, from ir.Space) string {

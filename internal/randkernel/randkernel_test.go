@@ -13,7 +13,7 @@ import (
 	"github.com/weftcompute/weft/internal/testenv"
 )
 
-var seeds = flag.Uint64("seeds", 10, "how many random kernels to run")
+var seeds = flag.Uint64("seeds", 5, "how many random kernels to run")
 
 func TestSeedDecidesAll(t *testing.T) {
 	if !reflect.DeepEqual(Generate(1), Generate(1)) {

@@ -71,7 +71,28 @@ type Memory interface {
 type Launch struct {
 	Grid
 	Args []Arg // one for each parameter
+
+	// Shared is the memory that the kernel may reach besides its arguments, through
+	// pointers that it finds: sorted, disjoint, and kept alive by the caller. An
+	// argument that points into one of these may reach all of it.
+	Shared []Span
+
+	Checks Checks
 }
+
+// A Span is the addresses from Start up to End.
+type Span struct{ Start, End uint64 }
+
+// Checks says what a launch does about an access outside the kernel's objects.
+type Checks uint8
+
+// The choices. Unless it is Unchecked, the access is not made and Run returns a *Fault.
+const (
+	DefaultChecks Checks = iota // Checked, but on a GPU Unchecked
+	Checked                     // the launch stops
+	Lenient                     // a read gives zero and the launch goes on to its end; a write stops it
+	Unchecked
+)
 
 // A Grid is the work-items of a launch. In the dimensions past Dims, sizes are
 // 1 and offsets 0. Local is all zeros if the device is to choose, and otherwise

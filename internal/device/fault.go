@@ -28,3 +28,29 @@ func Recover(err *error, doing string) {
 		*err = fmt.Errorf("internal error while %s: %v", doing, r)
 	}
 }
+
+// OutOfBounds words a stray access at a byte offset from the start of an object,
+// which has size bytes in elements of the given size.
+func OutOfBounds(write bool, object string, offset, size, element int64) string {
+	index := max(offset, size) / element // of the first element that is not there
+	if offset < 0 {
+		index = (offset+1)/element - 1
+	}
+	return fmt.Sprintf("%s out of bounds: index %d of %s, which has length %d", verb(write), index, object, size/element)
+}
+
+// Astray words an access at an address that is in no object.
+func Astray(write bool, addr uint64) string {
+	const nullPage = 1 << 16
+	if addr < nullPage {
+		return verb(write) + " through a null pointer"
+	}
+	return fmt.Sprintf("%s at address %#x, which is in no buffer or variable of this launch", verb(write), addr)
+}
+
+func verb(write bool) string {
+	if write {
+		return "write"
+	}
+	return "read"
+}

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -160,29 +161,14 @@ func (w *item) objectOf(p cell, size uint64) *object {
 
 // stray reports an access that is not allowed. o is the object that was meant, if one is known.
 func (w *item) stray(o *object, addr, size uint64, write bool) {
-	const nullPage = 1 << 16
-	verb := "read"
-	if write {
-		verb = "write"
-	}
 	switch {
-	case o == nil && addr < nullPage:
-		w.fail(!write, "%s through a null pointer", verb)
 	case o == nil:
-		w.fail(!write, "%s at address %#x, which is in no buffer or variable of this launch", verb, addr)
+		w.fail(!write, "%s", device.Astray(write, addr))
 	case o.holds(addr, size):
 		w.fail(false, "write to %v, which is constant", o.variable)
 	}
-	element := int64(o.element)
-	if element == 0 {
-		element = int64(size)
-	}
-	length, offset := int64(len(o.data)), int64(addr-o.base)
-	index := max(offset, length) / element // of the first element that is not there
-	if offset < 0 {
-		index = (offset+1)/element - 1
-	}
-	w.fail(!write, "%s out of bounds: index %d of %v, which has length %d", verb, index, o.variable, length/element)
+	element := cmp.Or(o.element, size)
+	w.fail(!write, "%s", device.OutOfBounds(write, o.String(), int64(addr-o.base), int64(len(o.data)), int64(element)))
 }
 
 // fail ends the launch.

@@ -209,3 +209,24 @@ const (
 func (q Query) String() string {
 	return [...]string{"global_id", "local_id", "group_id", "global_size", "local_size", "num_groups", "global_offset", "work_dim"}[q]
 }
+
+// A Bound is something that a bounds check asks about the launch's memory.
+type Bound uint8
+
+// The bounds.
+const (
+	BoundBefore Bound = iota // how many bytes of an object lie before the pointer that the kernel was given
+	BoundSize                // of the whole object
+	BoundTable               // the address of the start and end of all global objects, sorted and disjoint
+	BoundCount               // how many those are
+)
+
+// A Fault is the kind of an OpFault.
+type Fault uint8
+
+// The faults. All but a stray read end the launch soon after.
+const (
+	StrayRead  Fault = iota // see package guard for Aux and the detail
+	StrayWrite              // likewise
+	Trap
+)

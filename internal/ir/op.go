@@ -115,6 +115,8 @@ const (
 
 	// Work-items.
 	OpQuery   // Sub is a Query and Aux its dimension; i64, or i32 where that is known to hold it
+	OpBound   // Sub is a Bound and Aux the object that it is about; i64, or i32 where that is known to hold it
+	OpFault   // i64 detail; tells the host of the Fault in Sub, at Pos, and goes on; Aux is as that says
 	OpFence   // Aux is an Access
 	OpBarrier // waits for the work-group and orders its local and global memory
 
@@ -159,6 +161,7 @@ const (
 	cast
 	reads
 	writes
+	reports
 	terminator
 
 	lanewise = pure | perLane
@@ -273,6 +276,8 @@ var ops = [256]struct {
 	OpMemSet:    {"memset", 3, writes},
 
 	OpQuery:   {"query", 0, pure},
+	OpBound:   {"bound", 0, pure},
+	OpFault:   {"fault", 1, reports},
 	OpFence:   {"fence", 0, reads | writes},
 	OpBarrier: {"barrier", 0, reads | writes},
 

@@ -99,7 +99,7 @@ func (c *verifier) instruction(v Value) {
 	case op >= OpLoad && op <= OpMemSet:
 		result = c.memory(in, t)
 	case op >= OpQuery && op <= OpBarrier:
-		result = c.workItem(in)
+		result = c.workItem(in, t[0])
 	case op >= OpSplat && op <= OpAll:
 		result = c.lanes(in, t)
 	case op >= OpMaskedLoad && op <= OpPrefetch:
@@ -340,12 +340,18 @@ func (c *verifier) compareAndSwap(in *Inst, t [4]Type) Type {
 	return in.Type
 }
 
-func (c *verifier) workItem(in *Inst) Type {
+func (c *verifier) workItem(in *Inst, detail Type) Type {
 	switch in.Op {
 	case OpQuery:
 		c.require(Query(in.Sub) < NumQueries && in.Aux < 3, "unknown query or dimension")
 		c.need(in.Type == I32 || in.Type == I64, in.Op, "to give i32 or i64", in.Type)
 		return in.Type
+	case OpBound:
+		c.require(Bound(in.Sub) <= BoundCount, "unknown bound")
+		c.need(in.Type == I32 || in.Type == I64, in.Op, "to give i32 or i64", in.Type)
+		return in.Type
+	case OpFault:
+		c.same("the detail", detail, I64)
 	case OpFence:
 		c.order(in.Access().Order(), Acquire, Release, AcqRel, SeqCst)
 		c.require(in.Access().Scope() <= ScopeItem, "unknown memory scope")

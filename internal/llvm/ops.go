@@ -42,6 +42,8 @@ func immediates(in *ir.Inst) (ir.Type, []uint64) {
 		return ir.I32, []uint64{uint64(in.Sub)}
 	case ir.OpQuery:
 		return ir.I32, []uint64{uint64(in.Aux)}
+	case ir.OpBound, ir.OpFault:
+		return ir.I32, []uint64{uint64(in.Sub), uint64(in.Aux)}
 	case ir.OpCAS:
 		a := in.Access()
 		return ir.I32, []uint64{uint64(a.Order()), uint64(a.FailureOrder()), uint64(a.Scope())}
@@ -60,6 +62,8 @@ func setImmediates(in *ir.Inst, values [3]uint64) {
 		in.Sub = uint8(min(values[0], 255))
 	case ir.OpQuery:
 		in.Aux = uint32(values[0])
+	case ir.OpBound, ir.OpFault:
+		in.Sub, in.Aux = uint8(min(values[0], 255)), uint32(values[1])
 	case ir.OpCAS:
 		in.Aux = uint32(in.Access().Atomic(ir.Ordering(values[0]&15), ir.Ordering(values[1]&15), ir.Scope(values[2]&15)))
 	}

@@ -90,6 +90,13 @@ const maxRounds = 6
 // Optimise improves f, which is in the flat form and stays so. It refuses
 // nothing; a fault of its own is a panic with an error that names the pass.
 func Optimise(f *ir.Func) {
+	Restructure(f)
+	Finish(f)
+}
+
+// Restructure is the first half of Optimise, which settles loops and variables.
+// Addresses still have all their bits afterwards, so it is the time to check them.
+func Restructure(f *ir.Func) {
 	must(edit(f, func(e *editor) {
 		f.Grow(f.NumValues())
 		e.run("ifconvert", "simplify", "sweep", "tidy", "ifconvert")
@@ -101,7 +108,13 @@ func Optimise(f *ir.Func) {
 			}
 			e.runThen("split", "promote", "sweep")
 		}
-		e.run("address", "narrow", "divide", "forward", "sweep")
+	}))
+}
+
+// Finish is the second half of Optimise.
+func Finish(f *ir.Func) {
+	must(edit(f, func(e *editor) {
+		e.run("simplify", "sweep", "tidy", "address", "narrow", "divide", "forward", "sweep")
 		e.runThen("split", "promote", "sweep")
 		e.run("tidy", "ifconvert", "hoistloads", "accumulate", "simplify", "sweep", "tidy", "compact")
 	}))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 	"testing/fstest"
 
 	"github.com/weftcompute/weft"
@@ -168,4 +169,21 @@ func ExampleOpen() {
 	}
 	fmt.Println(shift.Run(context.Background(), weft.Grid(4), make([]int32, 4)))
 	// Output: source:1: kernel shift, work-item 3: write out of bounds: index 4 of buffer x, which has length 4
+}
+
+func ExampleOutput() {
+	var text strings.Builder
+	prog, err := weft.Compile(`kernel void show(float4 v) { printf("%.1v4hlf", v * v); }`, weft.Output(&text))
+	if err != nil {
+		log.Fatal(err)
+	}
+	show, err := prog.Kernel("show")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := show.Run(context.Background(), weft.Grid(1), [4]float32{1, 2, 3, 4}); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(text.String())
+	// Output: 1.0,4.0,9.0,16.0
 }

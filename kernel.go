@@ -103,7 +103,7 @@ func (k *Kernel) newCall() *call {
 		return c
 	}
 	c := &call{values: make([][]byte, len(k.slots))}
-	c.Args = make([]device.Arg, len(k.slots))
+	c.Args, c.Output = make([]device.Arg, len(k.slots)), k.program.output
 	for i := range k.slots {
 		if s := &k.slots[i]; s.Kind == device.Value {
 			c.values[i] = make([]byte, s.Size)

@@ -2,6 +2,7 @@ package weft
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -22,6 +23,7 @@ type Program struct {
 	module  *ir.Module
 	impl    device.Program
 	kernels map[string]func() (*Kernel, error)
+	output  io.Writer
 }
 
 // Compile compiles OpenCL C or LLVM IR text, and knows which from the content.
@@ -50,7 +52,7 @@ func CompileFiles(files []File, options ...Option) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{module: m, kernels: map[string]func() (*Kernel, error){}}
+	p := &Program{module: m, output: c.output, kernels: map[string]func() (*Kernel, error){}}
 	if p.device, err = orDefault(c.device); err != nil {
 		return nil, err
 	}
@@ -119,6 +121,7 @@ type Option func(*config)
 
 type config struct {
 	device *Device
+	output io.Writer
 	clc    clc.Options
 }
 
@@ -153,3 +156,24 @@ func Includes(fsys fs.FS, dirs ...string) Option {
 
 // Warnings has report called with each of the compiler's warnings.
 func Warnings(report func(message string)) Option { return func(c *config) { c.clc.Warn = report } }
+
+// Output sends what the program's kernels print with printf to w, instead of to
+// standard output. A launch writes when it ends, and no two write at once.
+func Output(w io.Writer) Option {
+	if w == nil {
+		return func(c *config) { c.output = nil }
+	}
+	locked := &lockedWriter{w: w}
+	return func(c *config) { c.output = locked }
+}
+
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
+}

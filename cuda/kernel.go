@@ -48,7 +48,7 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	for i := range flat.Params {
 		k.kinds, k.touched = append(k.kinds, device.KindOf(flat, i)), append(k.touched, k.use.Reads[i] || k.use.Writes[i])
 	}
-	return k, nil
+	return device.Printing(p.gpu, flat, k), nil
 }
 
 // Listing returns the PTX for a grid whose buffers are aligned and do not overlap.

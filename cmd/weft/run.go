@@ -90,7 +90,11 @@ func (r *runFlags) run(paths []string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.launch(f, &device.Launch{Grid: grid, Args: args.values}); err != nil {
+	l := &device.Launch{Grid: grid, Args: args.values}
+	if len(r.prints) > 0 {
+		l.Output = os.Stderr // scripts read the buffers from standard output
+	}
+	if err := r.launch(f, l); err != nil {
 		return err
 	}
 	return writeOutputs(outputs...)

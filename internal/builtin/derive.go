@@ -103,19 +103,18 @@ func (r *resolver) temporary(t ir.Type) ir.Value {
 }
 
 // callLibrary calls a library function exactly as it is written.
-func (r *resolver) callLibrary(key libraryKey, args ...ir.Value) {
+func (r *resolver) callLibrary(key libraryKey, args ...ir.Value) ir.Value {
 	key.target = r.target
 	callee := r.importFunc(key)
 	if callee == nil {
-		return
+		return r.F.Undef(ir.I64)
 	}
 	for i, p := range callee.Params {
 		if have, want := r.F.Type(args[i]), callee.Type(p.Value); have != want {
 			r.failf("a builtin is given a %v where it takes a %v", have, want)
-			return
 		}
 	}
-	r.Call(callee, args...)
+	return r.Call(callee, args...)
 }
 
 // importFunc returns the module's copy of a library function, or nil after an error.
@@ -127,9 +126,6 @@ func (r *resolver) importFunc(key libraryKey) *ir.Func {
 	}
 	if f := r.imported[source.Name]; f != nil {
 		return f
-	}
-	if r.imported == nil {
-		r.imported = map[string]*ir.Func{}
 	}
 	first := len(r.module.Funcs)
 	copier := ir.NewCopier(source.Module, r.module)

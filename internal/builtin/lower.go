@@ -22,6 +22,9 @@ func (c *call) lower() ir.Value {
 	case "objectsize": // unknown: zero as a lower bound, otherwise all ones
 		return c.Select(c.isSet(a[1]), f.Zero(c.result), f.Int(c.result, -1))
 
+	case "printf":
+		return c.printf()
+
 	// Work-items.
 	case "get_global_id":
 		return c.query(ir.GlobalID, 0)

@@ -29,9 +29,11 @@ func (t Target) String() string { return [...]string{"generic", "cpu", "ptx", "a
 
 // Resolve rewrites m so that every call by name is to a function with a body.
 // It also removes what back ends lack: frem, and narrowing from double to half.
+// A kernel that prints gains a last parameter (print.go).
 // Different modules can be resolved at the same time.
 func Resolve(m *ir.Module, t Target) error {
-	r := resolver{module: m, target: t, meanings: make([]*meaning, len(m.Funcs))}
+	passLog(m)
+	r := resolver{module: m, target: t, meanings: make([]*meaning, len(m.Funcs)), imported: map[string]*ir.Func{}}
 	for _, f := range m.Funcs { // those that the library adds are resolved already
 		if r.function(f); r.err != nil {
 			return r.err

@@ -148,7 +148,7 @@ func TestRefusals(t *testing.T) {
 		{"i32", "_Z3absm", "i64", "abs(ulong) is declared with the wrong type"},
 		{"<2 x float>", "llvm.convert.from.fp16.v2f32", "i16", "is declared with the wrong type"},
 		{"i32", "llvm.x86.rdpid", "i32", "the intrinsic llvm.x86.rdpid is not supported"},
-		{"i32", "printf", "ptr", "printf is not supported"},
+		{"i32", "printf", "i32", "printf is called without a format"},
 		{"ptr", "__to_global", "ptr", "__to_global is not supported"},
 	} {
 		m, err := llvm.Parse("test.ll", fmt.Sprintf(

@@ -71,14 +71,7 @@ func compile(t testing.TB, source string) *ir.Module {
 // load readies the kernel named k.
 func load(t testing.TB, d device.Device, m *ir.Module) runner {
 	t.Helper()
-	program, err := d.Load(m)
-	if err != nil {
-		t.Fatal(err)
-	}
-	kernel, err := program.Kernel(m.Func("k"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	kernel := ready(t, d, m)
 	return func(n, groupSize int, buffers ...[]uint64) {
 		t.Helper()
 		l := &device.Launch{Grid: device.Grid{Dims: 1, Global: [3]int{n, 1, 1}}}

@@ -30,6 +30,9 @@ func meaningOf(f *ir.Func) *meaning {
 	if name, ok := strings.CutPrefix(f.Name, "llvm."); ok {
 		return intrinsicMeaning(f, name)
 	}
+	if m := loggerMeaning(f); m != nil {
+		return m
+	}
 	name, params, mangled := signature.Demangle(f.Name)
 	if !mangled {
 		name = f.Name
@@ -93,7 +96,7 @@ func isPointer(t signature.Type) bool { return t.Pointer }
 // isUnsupported reports whether name is a builtin that has no meaning here.
 func isUnsupported(name string) bool {
 	switch strings.TrimPrefix(strings.TrimPrefix(name, "__spirv_ocl_"), "__") {
-	case "printf", "to_global", "to_local", "to_private", "get_fence":
+	case "to_global", "to_local", "to_private", "get_fence":
 		return true
 	case "work_group_barrier":
 		return false

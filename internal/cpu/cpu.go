@@ -91,11 +91,11 @@ func (c *cpu) Info() *device.Info { return &c.info }
 func (c *cpu) Alloc(size int) (device.Memory, error) { return device.HostMemory(size) }
 
 func (c *cpu) Load(*ir.Module) (device.Program, error) {
-	return &program{c.backEnd, device.NewStatics(c)}, nil
+	return &program{c, device.NewStatics(c)}, nil
 }
 
 type program struct {
-	backEnd backEnd
+	*cpu
 	statics *device.Statics
 }
 
@@ -108,7 +108,7 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	if k.globals, err = p.statics.Place(k.flat.Module); err != nil {
 		return nil, err
 	}
-	return k, nil
+	return device.Printing(p.cpu, k.flat, k), nil
 }
 
 // Listing returns the assembly of the kernel f for a grid, on a device that this

@@ -4,6 +4,7 @@ package device
 
 import (
 	"context"
+	"io"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -78,6 +79,7 @@ type Launch struct {
 	Shared []Span
 
 	Checks Checks
+	Output io.Writer // for printf; nil is standard output
 }
 
 // A Span is the addresses from Start up to End.

@@ -6,6 +6,7 @@ import (
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/icd/cl"
+	"github.com/weftcompute/weft/internal/printf"
 )
 
 const (
@@ -84,7 +85,7 @@ func (d *Device) capacity(param uint32) any {
 	case cl.DEVICE_MAX_CONSTANT_ARGS:
 		return uint32(4096 / 8)
 	case cl.DEVICE_PRINTF_BUFFER_SIZE:
-		return 1 << 20
+		return printf.Capacity
 	case cl.DEVICE_PROFILING_TIMER_RESOLUTION:
 		return 1
 	case cl.DEVICE_EXECUTION_CAPABILITIES:

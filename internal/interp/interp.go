@@ -48,10 +48,13 @@ func (d *interpreter) Info() *device.Info { return &d.info }
 func (d *interpreter) Alloc(size int) (device.Memory, error) { return device.HostMemory(size) }
 
 func (d *interpreter) Load(*ir.Module) (device.Program, error) {
-	return &program{device.NewStatics(d)}, nil
+	return &program{d, device.NewStatics(d)}, nil
 }
 
-type program struct{ statics *device.Statics }
+type program struct {
+	device  device.Device
+	statics *device.Statics
+}
 
 func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	m, err := device.Prepare(f, builtin.Generic)
@@ -62,15 +65,16 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return k, nil
+	return device.Printing(p.device, m.Funcs[0], k), nil
 }
 
 // Run launches f as it is, resolved or flat, with fresh copies of its module's
 // variables. A group that sticks out of the grid is run whole.
 func Run(ctx context.Context, f *ir.Func, l *device.Launch) error {
-	k, err := compile(f, device.NewStatics(New()))
+	d := New()
+	k, err := compile(f, device.NewStatics(d))
 	if err != nil {
 		return err
 	}
-	return k.Run(ctx, l)
+	return device.Printing(d, f, k).Run(ctx, l)
 }

@@ -79,7 +79,9 @@ func (n *inliner) signature(kernel *ir.Func) *ir.Func {
 		types[i] = t
 	}
 	f := like(kernel, n.types.Func(ir.Void, types...))
-	copy(f.Params, params)
+	for i, p := range params {
+		f.Params[i].Attrs = p.Attrs
+	}
 	return f
 }
 
@@ -88,8 +90,9 @@ func like(g *ir.Func, sig ir.Type) *ir.Func {
 	f := g.Module.Detached(g.Name, sig)
 	f.Symbol, f.CallConv, f.ReqdGroupSize = g.Symbol, g.CallConv, g.ReqdGroupSize
 	for i, p := range g.Params {
+		f.SetValueName(f.Params[i].Value, g.ValueName(p.Value))
+		p.Value = f.Params[i].Value
 		f.Params[i] = p
-		f.SetValueName(p.Value, g.ValueName(p.Value))
 	}
 	return f
 }

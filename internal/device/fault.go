@@ -3,6 +3,8 @@ package device
 import (
 	"fmt"
 	"strings"
+
+	"github.com/weftcompute/weft/internal/ir"
 )
 
 // A Fault is something that a work-item did which ended its launch.
@@ -53,4 +55,29 @@ func verb(write bool) string {
 		return "write"
 	}
 	return "read"
+}
+
+// Describe words an object of some kind, whose name may be empty.
+func Describe(kind, name string) string {
+	if name == "" {
+		return "a " + kind
+	}
+	return kind + " " + name
+}
+
+// VariableName returns the kind of g, and its name as the source of the kernel f has it.
+func VariableName(f *ir.Func, g *ir.GlobalVar) (kind, name string) {
+	// A function's variable is named after it, as kernel.table.
+	if kind, name = "variable", strings.TrimPrefix(g.Name, f.Name+"."); g.Space == ir.Local {
+		kind = "local variable"
+	}
+	return kind, name
+}
+
+// ElementSize returns the size of what an index into a variable of type t counts.
+func ElementSize(types *ir.Types, t ir.Type) int64 {
+	for t.Kind() == ir.KindArray {
+		t = types.Info(t).Elem
+	}
+	return types.Size(t)
 }

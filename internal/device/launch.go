@@ -1,6 +1,7 @@
 package device
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/weftcompute/weft/internal/ir"
@@ -94,5 +95,5 @@ func IsNarrow(l *Launch) bool {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(l.Shared, func(s Span) bool { return s.End-s.Start > ir.MaxNarrowObject })
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -33,10 +32,10 @@ func (k *kernel) place(statics *device.Statics) error {
 	}
 	k.statics, k.objects, k.localEnd = statics, make([]object, firstGlobal), localBase
 	for i, g := range m.Globals {
-		// A function's variable is named after it, as kernel.table.
-		o := object{variable: newVariable(&m.Types, "variable", strings.TrimPrefix(g.Name, k.f.Name+"."), g.Type, g.Align)}
+		kind, name := device.VariableName(k.f, g)
+		o := object{variable: newVariable(&m.Types, kind, name, g.Type, g.Align)}
 		if place := places[i]; g.Space == ir.Local {
-			o.kind, o.base = "local variable", alignUp(k.localEnd+gap, o.align)
+			o.base = alignUp(k.localEnd+gap, o.align)
 			k.localEnd = o.base + o.size
 		} else {
 			data, _ := device.HostBytes(place.Memory)

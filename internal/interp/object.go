@@ -38,20 +38,13 @@ type variable struct {
 }
 
 func newVariable(types *ir.Types, kind, name string, t ir.Type, align int64) *variable {
-	v := &variable{kind: kind, name: name, size: uint64(types.Size(t)), align: uint64(max(align, types.Align(t), gap))}
-	for t.Kind() == ir.KindArray {
-		t = types.Info(t).Elem
+	return &variable{
+		kind: kind, name: name, size: uint64(types.Size(t)),
+		align: uint64(max(align, types.Align(t), gap)), element: uint64(device.ElementSize(types, t)),
 	}
-	v.element = uint64(types.Size(t))
-	return v
 }
 
-func (v *variable) String() string {
-	if v.name == "" {
-		return "a " + v.kind
-	}
-	return v.kind + " " + v.name
-}
+func (v *variable) String() string { return device.Describe(v.kind, v.name) }
 
 // An object is a piece of memory that a kernel may touch.
 type object struct {

@@ -1,0 +1,141 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// A pointer that came from memory or from an integer may point into any object
+// whose address the kernel could know. It is compared with the likely ones, and
+// only if it is in none of those looked up in the table of all global objects.
+
+// likelyBuffers is how many of the buffers are tried before the table.
+const likelyBuffers = 3
+
+// search returns whether the access v, at the sum of root and offsets, lies within an object.
+func (c *checker) search(v, root ir.Value, offsets []ir.Value) ir.Value {
+	f := c.f
+	p, size := f.Arg(v, 0), accessSize(f, v)
+	space := f.Type(p).Space()
+	offset, near := c.total(f.Zero(ir.I64), offsets), f.Bool(true)
+	if op := f.Op(root); c.Narrow && !f.IsConst(offset) && op != ir.OpConst && op != ir.OpIntToPtr {
+		// The offset will be cut to 32 bits.
+		near = c.Cmp(ir.ULE, c.Imm(ir.OpAdd, offset, ir.MaxNarrowObject), f.Int(ir.I64, 2*ir.MaxNarrowObject))
+		p = c.Binary(ir.OpPtrAdd, c.cast(root, f.Type(p)), offset)
+		f.Args(v)[0] = p
+	}
+	addr, found, buffers := c.Op(ir.OpPtrToInt, ir.I64, p), f.Bool(false), 0
+	for _, i := range c.exposedObjects() {
+		base := c.bases[i]
+		home := f.Type(base).Space()
+		if isGlobal(home) {
+			buffers++
+		}
+		if space != ir.Generic && home != space && (!isGlobal(home) || !isGlobal(space)) || isGlobal(home) && buffers > likelyBuffers {
+			continue
+		}
+		at := c.rootPlace(base)
+		from := []ir.Value{c.Binary(ir.OpSub, addr, c.Op(ir.OpPtrToInt, ir.I64, c.cast(base, f.Type(p))))}
+		if at.before != ir.None {
+			from = append(from, at.before)
+		}
+		found = c.Binary(ir.OpOr, found, c.inRange(from, at.size, size, false))
+	}
+	if space == ir.Generic || isGlobal(space) {
+		found = c.searchTable(found, addr, size)
+	}
+	return c.Binary(ir.OpAnd, near, found)
+}
+
+func isGlobal(s ir.Space) bool { return s == ir.Global || s == ir.Constant }
+
+// exposedObjects returns the buffers, and the local and private objects whose
+// addresses go somewhere that is not followed.
+func (c *checker) exposedObjects() []int {
+	if c.exposed != nil {
+		return c.exposed
+	}
+	f := c.f
+	c.exposed = []int{}
+	for i, base := range c.bases {
+		switch {
+		case base == ir.None || !f.Type(base).IsPtr():
+		case isGlobal(f.Type(base).Space()):
+			if i < len(f.Params) && device.KindOf(f, i) == device.Buffer {
+				c.exposed = append(c.exposed, i)
+			}
+		case c.escapes[i]:
+			c.exposed = append(c.exposed, i)
+		}
+	}
+	return c.exposed
+}
+
+// findEscapes marks the objects whose addresses are stored, become integers, or
+// meet a pointer of unknown origin.
+func (c *checker) findEscapes() {
+	f := c.f
+	c.escapes = make([]bool, len(c.Objects))
+	var work, seen []ir.Value
+	for _, b := range c.order {
+		for _, v := range f.Blocks[b].Insts {
+			switch op := f.Op(v); {
+			case op == ir.OpPtrToInt, op == ir.OpCAS, op == ir.OpStore, op == ir.OpAtomicRMW:
+				work = append(work, f.Args(v)[len(f.Args(v))-1])
+			case c.choices(v) != nil && c.origin(v) == unknown:
+				work = append(work, c.choices(v)...)
+			}
+		}
+	}
+	for len(work) > 0 {
+		root, _ := c.chain(work[len(work)-1])
+		work = work[:len(work)-1]
+		switch o := c.origin(root); {
+		case o > 0:
+			c.escapes[o-1] = true
+		case o == several && !slices.Contains(seen, root):
+			seen, work = append(seen, root), append(work, c.choices(root)...)
+		}
+	}
+}
+
+// searchTable returns whether found holds, or else the table has size bytes at addr.
+func (c *checker) searchTable(found, addr ir.Value, size int64) ir.Value {
+	f := c.f
+	c.Searches = true
+	from, enter, loop, last, join := c.Block, f.NewBlock(), f.NewBlock(), f.NewBlock(), f.NewBlock()
+	c.CondBr(found, join, enter)
+
+	c.Block = enter
+	table := c.Op(ir.OpIntToPtr, ir.Ptr(ir.Constant), c.bound(&c.Builder, ir.BoundTable, 0))
+	count := c.bound(&c.Builder, ir.BoundCount, 0)
+	word := func(entry ir.Value, i int64) ir.Value {
+		return c.Load(ir.I64, c.Offset(c.Binary(ir.OpPtrAdd, table, c.Imm(ir.OpShl, entry, 4)), 8*i), ir.Aligned(8))
+	}
+	c.Br(loop)
+
+	// Find the last entry that starts at or before addr. The first starts at zero.
+	c.Block = loop
+	entry, left := c.Phi(ir.I64), c.Phi(ir.I64)
+	half := c.Imm(ir.OpLShr, left, 1)
+	middle := c.Binary(ir.OpAdd, entry, half)
+	next, rest := c.Select(c.Cmp(ir.ULE, word(middle, 0), addr), middle, entry), c.Binary(ir.OpSub, left, half)
+	f.AddIncoming(entry, f.Zero(ir.I64), enter)
+	f.AddIncoming(entry, next, loop)
+	f.AddIncoming(left, count, enter)
+	f.AddIncoming(left, rest, loop)
+	c.CondBr(c.Cmp(ir.UGT, rest, f.Int(ir.I64, 1)), loop, last)
+
+	c.Block = last
+	end := word(next, 1)
+	inside := c.Binary(ir.OpAnd, c.Cmp(ir.ULT, addr, end), c.Cmp(ir.UGE, c.Binary(ir.OpSub, end, addr), f.Int(ir.I64, size)))
+	c.Br(join)
+
+	c.Block = join
+	result := c.Phi(ir.I1)
+	f.AddIncoming(result, f.Bool(true), from)
+	f.AddIncoming(result, inside, last)
+	return result
+}

@@ -7,10 +7,9 @@ import "github.com/weftcompute/weft/internal/ir"
 // crosses holds. The pass then does as it likes, and calls promote.
 //
 // A phi uses its operand in the block that the operand comes from.
-func (e *editor) demote(crosses func(def, use ir.Block) bool) {
+func (e *editor) demote(crosses func(def, use ir.Block) bool) (allocas []ir.Value) {
 	f := e.f
 	var slots table[ir.Value]
-	var allocas []ir.Value
 	demoted := func(a ir.Value, use ir.Block) bool {
 		def := f.Inst(a).Block
 		return def != ir.NoBlock && def != use && crosses(def, use)
@@ -63,6 +62,7 @@ func (e *editor) demote(crosses func(def, use ir.Block) bool) {
 		}
 	}
 	e.newAllocas(allocas)
+	return allocas
 }
 
 // eachPhiUse visits the operands of phis that come from b.
@@ -88,14 +88,14 @@ func (e *editor) slotFor(t ir.Type) ir.Value {
 
 func (e *editor) loadSlot(slot ir.Value, t ir.Type) ir.Value {
 	if isSmall(t) {
-		return e.fromInt(e.Load(ir.I32, slot, 0), t)
+		return e.fromInt(e.Load(ir.I32, slot, ir.Aligned(4)), t)
 	}
-	return e.Load(t, slot, 0)
+	return e.Load(t, slot, ir.Aligned(e.f.Module.Types.Align(t)))
 }
 
 func (e *editor) storeSlot(slot, x ir.Value) {
 	if isSmall(e.f.Type(x)) {
 		x = e.asWord(x)
 	}
-	e.Store(slot, x, 0)
+	e.Store(slot, x, ir.Aligned(e.f.Module.Types.Align(e.f.Type(x))))
 }

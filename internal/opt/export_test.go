@@ -2,6 +2,7 @@ package opt
 
 import (
 	"fmt"
+	"testing"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -16,4 +17,11 @@ func VerifyPasses(on bool) {
 			}
 		}
 	}
+}
+
+// AlwaysShare has every function shared that is worth it, until the test ends.
+func AlwaysShare(t *testing.T) {
+	usual := growth
+	growth = func(int) int { return 0 }
+	t.Cleanup(func() { growth = usual })
 }

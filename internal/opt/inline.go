@@ -7,58 +7,94 @@ import (
 	"github.com/weftcompute/weft/internal/ir"
 )
 
-// Limits on a kernel with all its calls inlined.
+// Limits on a kernel with its calls inlined.
 const (
 	maxInstructions = 1 << 21
 	maxCallDepth    = 1000
 )
 
-// inline builds the kernel anew with every call replaced by a copy of its callee.
+// growth returns how many instructions a kernel may have, given those of its
+// functions, before the large ones are shared. Tests change it.
+var growth = func(size int) int { return 1<<18 + 2*size }
+
+// inline builds the kernel anew with every call replaced by a copy of its callee,
+// or if that is too much, by a jump to a shared copy (share.go).
 // Only blocks that are reached get copied, so constant arguments prune branches.
 // On the way, constant expressions become instructions, OpGEP becomes OpPtrAdd,
 // allocas move to the entry, and every access gets an alignment.
 func inline(e *editor) {
-	kernel := e.f
-	n := inliner{editor: e, types: &kernel.Module.Types, callees: make([]callee, len(kernel.Module.Funcs))}
-	e.open(n.signature(kernel))
-	f := e.f
-	size := 0
-	for _, g := range f.Module.Funcs {
+	kernel, size := e.f, 0
+	for _, g := range kernel.Module.Funcs {
 		size += g.NumValues()
 	}
-	f.Grow(2 * size)
-	e.Reset()
-	e.Block = f.NewBlock()
-	args := make([]ir.Value, len(f.Params))
-	for i, p := range kernel.Params {
-		args[i] = n.argument(f.Params[i].Value, kernel.Type(p.Value))
+	limit := min(growth(size), maxInstructions)
+	if n := newInliner(e, kernel, size, limit); n.copyKernel(kernel) {
+		return
 	}
-	n.body(kernel, args, 0)
-	e.Ret()
-	e.newAllocas(n.allocas)
-	e.prune()
+	n := newInliner(e, kernel, size, maxInstructions)
+	if canShare(kernel.Module) {
+		n.chooseShared(kernel, limit/2)
+		n.startMachine()
+		kernel = n.callees[kernel.Index].body
+	}
+	if !n.copyKernel(kernel) {
+		n.refuse("more than %d instructions once its calls are inlined", maxInstructions)
+	}
 }
 
 type inliner struct {
 	*editor
 	types   *ir.Types
 	callees []callee // by index in the module
+	machine *machine // nil if nothing is shared
 	allocas []ir.Value
 	depth   int
-	steps   int
+	room    int // for instructions; once it is negative, no more is copied
 }
 
 type callee struct {
-	body   *ir.Func
-	active bool
+	body    *ir.Func
+	active  bool
+	calls   []*ir.Func // one for each call in body, if there is a machine
+	routine *routine   // nil unless it is shared
+}
+
+func newInliner(e *editor, kernel *ir.Func, size, room int) *inliner {
+	n := &inliner{editor: e, types: &kernel.Module.Types, callees: make([]callee, len(kernel.Module.Funcs)), room: room}
+	e.open(n.signature(kernel))
+	e.f.Grow(2 * size)
+	e.Reset()
+	e.Block = e.f.NewBlock()
+	return n
+}
+
+// copyKernel reports whether there was room.
+func (n *inliner) copyKernel(kernel *ir.Func) bool {
+	args := make([]ir.Value, len(kernel.Params))
+	for i, p := range kernel.Params {
+		args[i] = n.argument(n.f.Params[i].Value, kernel.Type(p.Value))
+	}
+	n.body(kernel, args, 0)
+	if n.Ret(); n.machine != nil {
+		n.finishMachine()
+	}
+	if n.room < 0 {
+		return false
+	}
+	n.newAllocas(n.allocas)
+	if n.prune(); n.machine != nil {
+		n.spillAcrossCases()
+	}
+	return true
 }
 
 // A frame is a copy of a function in the making.
 type frame struct {
-	g      *ir.Func
-	values []ir.Value
-	copies []blockCopy
-	work   []ir.Block // of g, in the order of discovery, which puts dominators first
+	g       *ir.Func
+	values  []ir.Value
+	copies  []blockCopy
+	allocas []ir.Value
+	work    []ir.Block // of g, in the order of discovery, which puts dominators first
 }
 
 type blockCopy struct{ first, last ir.Block } // Entry where there is none, but for g's own
@@ -112,8 +148,9 @@ func (n *inliner) argument(param ir.Value, t ir.Type) ir.Value {
 // builder is left where g has returned to.
 func (n *inliner) body(g *ir.Func, args []ir.Value, pos ir.Pos) ir.Value {
 	fr := frame{g: g, values: make([]ir.Value, g.NumValues()), copies: make([]blockCopy, len(g.Blocks))}
+	firstCase := n.numCases()
 	for i, p := range g.Params {
-		fr.values[p.Value] = n.byValue(g, p, args[i])
+		fr.values[p.Value] = n.byValue(&fr, p, args[i])
 	}
 	type exit struct {
 		block  ir.Block
@@ -128,9 +165,7 @@ func (n *inliner) body(g *ir.Func, args []ir.Value, pos ir.Pos) ir.Value {
 			if n.Pos = g.Inst(v).Pos; n.Pos == 0 {
 				n.Pos = pos
 			}
-			if n.steps++; n.steps > maxInstructions {
-				n.refuse("more than %d instructions once its calls are inlined", maxInstructions)
-			}
+			n.room--
 			switch op := g.Op(v); {
 			case op == ir.OpRet && len(g.Args(v)) > 0:
 				result := n.value(&fr, g.Arg(v, 0))
@@ -139,6 +174,8 @@ func (n *inliner) body(g *ir.Func, args []ir.Value, pos ir.Pos) ir.Value {
 				exits = append(exits, exit{block: n.Block})
 			case op.IsTerminator():
 				n.branch(&fr, b, v)
+			case op == ir.OpBarrier && n.machine != nil:
+				n.wait()
 			default:
 				fr.values[v] = n.copy(&fr, v)
 			}
@@ -146,6 +183,9 @@ func (n *inliner) body(g *ir.Func, args []ir.Value, pos ir.Pos) ir.Value {
 		fr.copies[b].last = n.Block
 	}
 	n.fillPhis(&fr)
+	if n.allocas = append(n.allocas, fr.allocas...); n.numCases() > firstCase {
+		n.pin(fr.allocas...)
+	}
 	if len(exits) == 1 {
 		n.Block = exits[0].block
 		return exits[0].result
@@ -166,13 +206,14 @@ func (n *inliner) body(g *ir.Func, args []ir.Value, pos ir.Pos) ir.Value {
 
 // byValue gives a callee its own copy of an argument that is passed by pointer.
 // A kernel that only reads one does so in place, in the Constant space.
-func (n *inliner) byValue(g *ir.Func, p ir.Param, arg ir.Value) ir.Value {
+func (n *inliner) byValue(fr *frame, p ir.Param, arg ir.Value) ir.Value {
+	g := fr.g
 	byval, ok := p.Attrs.Find("byval")
 	if !ok || n.depth == 0 && isOnlyRead(g, p.Value) {
 		return arg
 	}
 	own := n.alloca(byval.Type, 0)
-	n.allocas = append(n.allocas, own)
+	fr.allocas = append(fr.allocas, own)
 	n.f.SetValueName(own, g.ValueName(p.Value))
 	align := n.types.Align(byval.Type)
 	if stated, ok := p.Attrs.Find("align"); ok {
@@ -377,7 +418,7 @@ func (n *inliner) copy(fr *frame, v ir.Value) ir.Value {
 		}
 		w := n.alloca(t, ir.Access(in.Sub).Align())
 		f.SetValueName(w, fr.g.ValueName(v))
-		f.Inst(w).Pos, n.allocas = n.Pos, append(n.allocas, w)
+		f.Inst(w).Pos, fr.allocas = n.Pos, append(fr.allocas, w)
 		return n.inSpace(w, in.Type)
 	case ir.OpLoad, ir.OpStore, ir.OpAtomicRMW, ir.OpCmpXchg, ir.OpCAS:
 		if t := in.Type; in.Access().Align() == 0 {
@@ -398,25 +439,40 @@ func (n *inliner) call(g *ir.Func, sig ir.Type, args []ir.Value) ir.Value {
 		n.refuse("call of %s, which is not defined", g.Name)
 	case sig != g.Sig || len(args) != len(g.Params):
 		n.refuse("call of %s with a type other than its own, or with variable arguments", g.Name)
-	case n.callees[g.Index].active:
+	case n.room < 0:
+		return n.f.Undef(n.typeOf(g.Result()))
+	}
+	c := n.enter(g)
+	defer n.leave(c)
+	switch {
+	case c.routine != nil:
+		return n.callShared(g, c.routine, args)
+	case c.body != nil:
+	case len(g.Blocks) == 1:
+		c.body = g
+	default:
+		c.body = promoted(g) // so that constant arguments can decide its branches
+	}
+	return n.body(c.body, args, n.Pos)
+}
+
+func (n *inliner) enter(g *ir.Func) *callee {
+	c := &n.callees[g.Index]
+	switch {
+	case c.active:
 		n.refuse("recursion is not supported (%s calls itself)", g.Name)
 	case n.depth == maxCallDepth:
 		n.refuse("calls are nested more than %d deep", maxCallDepth)
 	}
-	c := &n.callees[g.Index]
-	if c.body == nil {
-		c.body = promoted(g)
-	}
 	c.active, n.depth = true, n.depth+1
-	result := n.body(c.body, args, n.Pos)
-	c.active, n.depth = false, n.depth-1
-	return result
+	return c
 }
 
-// promoted returns g with its variables in SSA form, if it has branches that
-// constant arguments might then decide.
+func (n *inliner) leave(c *callee) { c.active, n.depth = false, n.depth-1 }
+
+// promoted returns g with its variables in SSA form.
 func promoted(g *ir.Func) *ir.Func {
-	if len(g.Blocks) == 1 || g.Op(g.Blocks[ir.Entry].Insts[0]) != ir.OpAlloca {
+	if g.Op(g.Blocks[ir.Entry].Insts[0]) != ir.OpAlloca {
 		return g
 	}
 	e := newEditor(g.Clone())

@@ -51,7 +51,7 @@ func (p *promoter) findVariables() bool {
 	f := p.f
 	p.vars, p.stores, p.defs = make([]variable, 1, 16), make([]blockLink, 1, 32), make([]definition, 1, 64)
 	for _, v := range f.Blocks[ir.Entry].Insts {
-		if f.Op(v) == ir.OpAlloca && isOne(f, f.Arg(v, 0)) {
+		if f.Op(v) == ir.OpAlloca && isOne(f, f.Arg(v, 0)) && !isPinned(f, v) {
 			p.index.set(v, int32(len(p.vars)))
 			p.vars = append(p.vars, variable{alloca: v, scope: ir.NoBlock})
 		}

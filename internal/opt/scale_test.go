@@ -8,18 +8,6 @@ import (
 	"github.com/weftcompute/weft/internal/opt"
 )
 
-func TestCodeGrowthIsRefused(t *testing.T) {
-	source := "int f0(int x) { return x; }\n"
-	for i := range 40 {
-		source += fmt.Sprintf("int f%d(int x) { return f%d(x) + f%[2]d(x); }\n", i+1, i)
-	}
-	source += "kernel void test(global int *p) { *p = f40(*p); }"
-	_, err := opt.Flatten(prepare(t, frontEnd{}.compile(t, source, ""), "test"))
-	if err == nil || !strings.Contains(err.Error(), "instructions once its calls are inlined") {
-		t.Errorf("got %v", err)
-	}
-}
-
 // BenchmarkScale shows whether time grows in step with the size of a kernel.
 func BenchmarkScale(b *testing.B) {
 	opt.VerifyPasses(false)

@@ -72,7 +72,7 @@ func (s *splitter) classify() bool {
 	f := s.f
 	var allocas []ir.Value
 	for _, v := range f.Blocks[ir.Entry].Insts {
-		if f.Op(v) == ir.OpAlloca {
+		if f.Op(v) == ir.OpAlloca && !isPinned(f, v) {
 			allocas = append(allocas, v)
 			s.root.set(v, v)
 			s.use.set(v, 0)

@@ -151,8 +151,10 @@ func UseOf(f *ir.Func) Use {
 			switch q := ir.Query(in.Sub); in.Op {
 			case ir.OpQuery:
 				use.Groups = use.Groups || q == ir.LocalID || q == ir.GroupID || q == ir.LocalSize || q == ir.NumGroups
-			case ir.OpBarrier:
+			case ir.OpBarrier, ir.OpArrive, ir.OpWait:
 				use.Groups = true
+			default:
+				use.Groups = use.Groups || in.Op.InSubGroups()
 			}
 			for _, a := range args {
 				use.Groups = use.Groups || f.Type(a) == ir.Ptr(ir.Local)

@@ -84,7 +84,7 @@ func (c *Copier) Func(f *Func) *Func {
 func (c *Copier) Define(g, f *Func) {
 	c.funcs[f] = g
 	c.symbol(&g.Symbol, &f.Symbol)
-	g.CallConv, g.ReqdGroupSize, g.ResultAttrs = f.CallConv, f.ReqdGroupSize, c.attrs(f.ResultAttrs)
+	g.CallConv, g.ReqdGroupSize, g.ReqdSubGroup, g.ResultAttrs = f.CallConv, f.ReqdGroupSize, f.ReqdSubGroup, c.attrs(f.ResultAttrs)
 	for i, p := range f.Params {
 		g.SetValueName(g.Params[i].Value, f.ValueName(p.Value))
 		p.Value, p.Attrs, p.Pointee = g.Params[i].Value, c.attrs(p.Attrs), c.Type(p.Pointee)

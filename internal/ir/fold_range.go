@@ -133,6 +133,8 @@ func (b *Builder) deriveRange(in *Inst, depth int) Range {
 	switch in.Op {
 	case OpQuery:
 		return b.queryRange(in)
+	case OpLane, OpSubGroupID:
+		return b.subGroupRange(in)
 	case OpSelect:
 		return b.rangeOf(in.arg[1], depth).Union(b.rangeOf(in.arg[2], depth))
 	case OpCtpop, OpCtlz, OpCttz:

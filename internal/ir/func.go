@@ -46,7 +46,7 @@ func (in *Inst) IsPlain() bool { return in.Flags&Volatile == 0 && in.Access().Or
 
 // HasEffect reports whether the instruction must run even if nothing uses it.
 func (in *Inst) HasEffect() bool {
-	return in.Op.has(writes|reports|terminator) || in.Op.Reads() && !in.IsPlain()
+	return in.Op.has(writes|reports|terminator|convergent) || in.Op.Reads() && !in.IsPlain()
 }
 
 // Bits returns the bits of an OpConst, zero-extended to 64. An integer wider
@@ -84,6 +84,7 @@ type Func struct {
 	CallConv      CallConv
 	ResultAttrs   Attrs
 	ReqdGroupSize [3]int // zeros if the kernel takes any
+	ReqdSubGroup  int    // the size of its sub-groups; 0 if the kernel takes the device's
 
 	insts    []Inst
 	operands []Value

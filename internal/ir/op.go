@@ -120,6 +120,24 @@ const (
 	OpFence   // Aux is an Access
 	OpBarrier // waits for the work-group and orders its local and global memory
 
+	// A split barrier, which shares nothing with OpBarrier. Only PTX has it.
+	OpArrive
+	OpWait // for the whole work-group to have arrived
+
+	// Sub-groups; see group.go.
+	OpLane
+	OpSubGroupID
+	OpReadLane // an i32, and the lane, modulo the size, whose value to give; some value if that is not active
+	OpBallot   // an i32 with a bit for each active lane where the i1 holds
+	OpReduce   // Sub is a Reduction, of the active lanes of each cluster
+	OpScan     // likewise, of the active lanes up to and including this one
+
+	// OpMatrixMad is one row of a matrix product, of which each lane has a column: sum, a,
+	// then MatrixDepth words of b. Sub is the Factors. The row's words are the a of 8 lanes,
+	// or in a larger sub-group the low halves of the a of each 16. All lanes must be active.
+	OpMatrixMad
+	OpSubGroupBarrier // orders memory among the active lanes
+
 	// Work-items in the lanes of a vector, made by the CPU's vectoriser. A mask is a vector
 	// of i1; memory in lanes that it leaves out is not touched and reads as zero.
 	OpSplat
@@ -128,6 +146,8 @@ const (
 	OpMaskBits // an i32 with a bit for each lane
 	OpAny
 	OpAll
+	OpPermute     // a vector of i32, and for each lane the one to take, modulo the length
+	OpDot         // sum, a, b: adds the products of what each lane of a and b packs; Sub is the Factors
 	OpMaskedLoad  // pointer, mask
 	OpMaskedStore // pointer, value, mask
 	OpGather      // pointer, signed indices, mask; Sub is the indices' scale: 1, 2, 4 or 8
@@ -163,6 +183,7 @@ const (
 	writes
 	reports
 	terminator
+	convergent
 
 	lanewise = pure | perLane
 	intOp    = lanewise | onInts
@@ -281,6 +302,21 @@ var ops = [256]struct {
 	OpFence:   {"fence", 0, reads | writes},
 	OpBarrier: {"barrier", 0, reads | writes},
 
+	OpArrive: {"arrive", 0, reads | writes},
+	OpWait:   {"wait", 0, reads | writes},
+
+	OpLane:            {"lane", 0, pure},
+	OpSubGroupID:      {"subgroupid", 0, pure},
+	OpReadLane:        {"readlane", 2, convergent},
+	OpBallot:          {"ballot", 1, convergent},
+	OpReduce:          {"reduce", 1, convergent},
+	OpScan:            {"scan", 1, convergent},
+	OpMatrixMad:       {"matrixmad", 2 + MatrixDepth, convergent},
+	OpSubGroupBarrier: {"subgroupbarrier", 0, convergent | reads | writes},
+
+	OpPermute: {"permute", 2, pure},
+	OpDot:     {"dot", 3, pure},
+
 	OpSplat:       {"splat", 1, pure},
 	OpHalf:        {"half", 1, pure},
 	OpConcat:      {"concat", 2, pure},
@@ -352,3 +388,7 @@ func (op Op) Writes() bool { return op.has(writes) }
 
 // IsTerminator reports whether op ends a block.
 func (op Op) IsTerminator() bool { return op.has(terminator) }
+
+// IsConvergent reports whether op involves the active lanes of a sub-group. It counts
+// as an effect, so it is never moved, merged or copied to where others are active.
+func (op Op) IsConvergent() bool { return op.has(convergent) }

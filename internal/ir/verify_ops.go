@@ -100,6 +100,10 @@ func (c *verifier) instruction(v Value) {
 		result = c.memory(in, t)
 	case op >= OpQuery && op <= OpBarrier:
 		result = c.workItem(in, t[0])
+	case op >= OpArrive && op <= OpSubGroupBarrier:
+		result = c.cooperation(in, args)
+	case op == OpPermute || op == OpDot:
+		result = c.acrossWords(in, t)
 	case op >= OpSplat && op <= OpAll:
 		result = c.lanes(in, t)
 	case op >= OpMaskedLoad && op <= OpPrefetch:

@@ -23,6 +23,9 @@ func readKernelFacts(f *ir.Func, structNamed func(string) ir.Type) {
 			f.ReqdGroupSize[i] = max(intOf(f.Module, meta.Operand(size, i)), 1)
 		}
 	}
+	if size := attached.Find("intel_reqd_sub_group_size"); size != 0 {
+		f.ReqdSubGroup = intOf(f.Module, meta.Operand(size, 0))
+	}
 	types, quals, names := attached.Find("kernel_arg_base_type"), attached.Find("kernel_arg_type_qual"), attached.Find("kernel_arg_name")
 	if types == 0 {
 		types = attached.Find("kernel_arg_type")
@@ -168,6 +171,9 @@ func (p *printer) kernelFacts(f *ir.Func) {
 	}
 	if f.ReqdGroupSize != [3]int{} && !has("reqd_work_group_size") {
 		list("reqd_work_group_size", 3, func(i int) { p.str("i32 "); p.int(int64(f.ReqdGroupSize[i])) })
+	}
+	if f.ReqdSubGroup != 0 && !has("intel_reqd_sub_group_size") {
+		list("intel_reqd_sub_group_size", 1, func(int) { p.str("i32 "); p.int(int64(f.ReqdSubGroup)) })
 	}
 }
 

@@ -33,12 +33,15 @@ func hasAccess(op ir.Op) bool {
 
 // immediates returns the type of the constants that follow the operands in the call for in, and their values.
 func immediates(in *ir.Inst) (ir.Type, []uint64) {
+	if in.Op.InSubGroups() {
+		return ir.I32, []uint64{uint64(in.SubGroupSize()), uint64(in.Cluster()), uint64(in.Sub)}
+	}
 	switch in.Op {
 	case ir.OpAbs, ir.OpCtlz, ir.OpCttz: // never poison
 		return ir.I1, []uint64{0}
 	case ir.OpMemCopy, ir.OpMemSet:
 		return ir.I1, []uint64{uint64(min(in.Flags&ir.Volatile, 1))}
-	case ir.OpHalf, ir.OpGather, ir.OpScatter:
+	case ir.OpHalf, ir.OpGather, ir.OpScatter, ir.OpDot:
 		return ir.I32, []uint64{uint64(in.Sub)}
 	case ir.OpQuery:
 		return ir.I32, []uint64{uint64(in.Aux)}
@@ -53,12 +56,15 @@ func immediates(in *ir.Inst) (ir.Type, []uint64) {
 
 // setImmediates is the inverse of immediates. Those that a call leaves out are zero.
 func setImmediates(in *ir.Inst, values [3]uint64) {
+	if in.Op.InSubGroups() {
+		in.Aux, in.Sub = ir.Among(int(min(values[0], 255)), int(min(values[1], 255))), uint8(min(values[2], 255))
+	}
 	switch in.Op {
 	case ir.OpMemCopy, ir.OpMemSet:
 		if values[0] != 0 {
 			in.Flags |= ir.Volatile
 		}
-	case ir.OpHalf, ir.OpGather, ir.OpScatter:
+	case ir.OpHalf, ir.OpGather, ir.OpScatter, ir.OpDot:
 		in.Sub = uint8(min(values[0], 255))
 	case ir.OpQuery:
 		in.Aux = uint32(values[0])

@@ -39,7 +39,7 @@ func (e *editor) newMemory() *memory {
 }
 
 // isWrite reports whether in changes memory, or may let the changes of other work-items be seen.
-func isWrite(in *ir.Inst) bool { return in.HasEffect() && !in.Op.IsTerminator() && in.Op != ir.OpFault }
+func isWrite(in *ir.Inst) bool { return in.HasEffect() && (in.Op.Reads() || in.Op.Writes()) }
 
 // clobbered reports whether any of writes can change what a load of type t reads at p.
 func (m *memory) clobbered(writes []ir.Value, t ir.Type, p ir.Value) bool {

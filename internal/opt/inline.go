@@ -124,7 +124,7 @@ func (n *inliner) signature(kernel *ir.Func) *ir.Func {
 // like returns a function of type sig with no body, and otherwise like g.
 func like(g *ir.Func, sig ir.Type) *ir.Func {
 	f := g.Module.Detached(g.Name, sig)
-	f.Symbol, f.CallConv, f.ReqdGroupSize = g.Symbol, g.CallConv, g.ReqdGroupSize
+	f.Symbol, f.CallConv, f.ReqdGroupSize, f.ReqdSubGroup = g.Symbol, g.CallConv, g.ReqdGroupSize, g.ReqdSubGroup
 	for i, p := range g.Params {
 		f.SetValueName(f.Params[i].Value, g.ValueName(p.Value))
 		p.Value = f.Params[i].Value

@@ -11,7 +11,11 @@ const maxThreaded = 6
 
 // thread sends an edge straight on where the phis of the block that it enters
 // decide that block's branch. Loop headers are left, so flow stays reducible.
+// A block may thereby drop out of its loop, which would change who meets at a convergent operation.
 func thread(e *editor) {
+	if e.has(func(_ ir.Value, in *ir.Inst) bool { return in.Op.IsConvergent() }) {
+		return
+	}
 	for range maxRounds {
 		if !e.threadOnce() {
 			return

@@ -277,7 +277,7 @@ func (u *unroller) trip(l *analysis.Loop, latch ir.Block) {
 		u.Block = u.blocks[b]
 		insts := f.Blocks[b].Insts
 		for _, v := range insts[:len(insts)-1] {
-			var args [3]ir.Value
+			var args [2 + ir.MatrixDepth]ir.Value
 			if in := *f.Inst(v); in.Op != ir.OpPhi {
 				for i, a := range f.Args(v) {
 					args[i] = u.value(a)

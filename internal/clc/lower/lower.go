@@ -173,7 +173,7 @@ func (l *lowerer) defineFunc(s *tree.Symbol) {
 	if !f.IsDecl() {
 		l.Sources.Fail(s.Pos, "the symbol '%s' is defined twice", s.Link)
 	}
-	f.Linkage, f.ReqdGroupSize = s.Linkage, body.ReqdGroupSize
+	f.Linkage, f.ReqdGroupSize, f.ReqdSubGroup = s.Linkage, body.ReqdGroupSize, body.ReqdSubGroup
 	params := f.Params[len(f.Params)-len(body.Params):]
 	for i, p := range slices.Backward(body.Params) { // last first, so that the table of names is made once
 		f.SetValueName(params[i].Value, p.Name)

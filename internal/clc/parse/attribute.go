@@ -16,6 +16,7 @@ type attributes struct {
 	align                      int64
 	lanes, vectorBytes         int64
 	groupSize                  [3]int
+	subGroup                   int
 	label                      string // from asm
 }
 
@@ -74,6 +75,8 @@ func (p *parser) attribute(a *attributes, t pp.Token) {
 		for i, n := range p.attributeArguments(3, 1) {
 			a.groupSize[i] = int(n)
 		}
+	case "intel_reqd_sub_group_size":
+		a.subGroup = int(p.attributeArguments(1, 1)[0])
 	case "opencl_unroll_hint":
 		if a.unroll = unrollFully; p.tok.Kind == pp.LParen {
 			a.unroll = int32(p.attributeArguments(1, 1)[0])

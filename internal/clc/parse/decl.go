@@ -130,6 +130,7 @@ func (p *parser) function(spec *specifiers, d *declarator) *tree.Symbol {
 	}
 	s.Inline = s.Inline && spec.inline && spec.storage != kwExtern
 	s.Body.ReqdGroupSize = cmp.Or(d.attrs.groupSize, s.Body.ReqdGroupSize)
+	s.Body.ReqdSubGroup = cmp.Or(d.attrs.subGroup, s.Body.ReqdSubGroup)
 	if s.Kernel = s.Kernel || spec.kernel; s.Kernel {
 		p.checkKernel(s, d)
 	}

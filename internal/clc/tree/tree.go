@@ -73,6 +73,7 @@ type Body struct {
 	End           pp.Pos
 	Size          int // in expressions
 	ReqdGroupSize [3]int
+	ReqdSubGroup  int
 }
 
 // An ExprKind says what an expression does.

@@ -42,6 +42,18 @@ define void @ops(i32 %i, float %x, <8 x i32> %is, <8 x i1> %m, ptr addrspace(1) 
   %v40 = call <8 x float> @weft.gather.v8f32.p1.v8i32.v8i1(ptr addrspace(1) %p, <8 x i32> %is, <8 x i1> %m, i32 4)
   call void @weft.scatter.p1.v8i32.v8i32.v8i1(ptr addrspace(1) %p, <8 x i32> %is, <8 x i32> %is, <8 x i1> %m, i32 8)
   call void @weft.prefetch.p1(ptr addrspace(1) inttoptr (i64 64 to ptr addrspace(1)))
+  call void @weft.arrive()
+  call void @weft.wait()
+  %lane = call i32 @weft.lane.i32(i32 16, i32 16, i32 0)
+  %id = call i32 @weft.subgroupid.i32(i32 8, i32 8, i32 0)
+  %read = call i32 @weft.readlane.i32.i32.i32(i32 %i, i32 3, i32 32, i32 32, i32 0)
+  %ballot = call i32 @weft.ballot.i32.i1(i1 true, i32 16, i32 16, i32 0)
+  %total = call float @weft.reduce.f32.f32(float %x, i32 16, i32 4, i32 9)
+  %prefix = call i32 @weft.scan.i32.i32(i32 %i, i32 16, i32 16, i32 2)
+  %row = call float @weft.matrixmad.f32.f32.i32.i32.i32.i32.i32.i32.i32.i32.i32(float %x, i32 %i, i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 16, i32 16, i32 4)
+  call void @weft.subgroupbarrier(i32 16, i32 16, i32 0)
+  %moved = call <8 x i32> @weft.permute.v8i32.v8i32.v8i32(<8 x i32> %is, <8 x i32> %is)
+  %dot = call <8 x i32> @weft.dot.v8i32.v8i32.v8i32.v8i32(<8 x i32> %is, <8 x i32> %is, <8 x i32> %is, i32 2)
   %index = sext i32 %i to i64, !weft.index !{}
   %address = getelementptr inbounds i8, ptr addrspace(1) %p, i64 %index
   ret void

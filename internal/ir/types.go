@@ -3,6 +3,8 @@ package ir
 import (
 	"encoding/binary"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -44,6 +46,9 @@ func (ts *Types) All() []Type {
 	}
 	return all
 }
+
+// Clone returns a table with the same types, to which more can be added without changing ts.
+func (ts *Types) Clone() *Types { return &Types{slices.Clip(ts.infos), maps.Clone(ts.index)} }
 
 // Array returns the type of n elements of elem.
 func (ts *Types) Array(elem Type, n int64) Type {

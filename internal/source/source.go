@@ -16,6 +16,7 @@ import (
 	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/link"
 	"github.com/weftcompute/weft/internal/llvm"
+	"github.com/weftcompute/weft/internal/spirv"
 )
 
 // MaxSize is the size of the largest file.
@@ -33,6 +34,9 @@ func CheckSize(name string, size int) error {
 type File struct {
 	Name string
 	Data []byte
+
+	// SpecConstants gives the bits of SPIR-V's specialisation constants, by id.
+	SpecConstants map[uint32]uint64
 }
 
 // Build reads files and links them.
@@ -50,6 +54,9 @@ func Build(opts clc.Options, files ...File) (*ir.Module, error) {
 // Read returns the module of one file. The options are for OpenCL C.
 func Read(f File, opts clc.Options) (m *ir.Module, err error) {
 	defer device.Recover(&err, "reading "+f.Name)
+	if spirv.Is(f.Data) && len(f.Data) <= MaxSize {
+		return spirv.Read(f.Name, f.Data, spirv.ReadOptions{SpecConstants: f.SpecConstants})
+	}
 	text, err := f.Text()
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"// é\n#include \"name.h\"\nkernel void NAME(void) {}\n",
 			"; é\ndefine spir_kernel void @k() {\n  ret void\n}\n",
 		} {
-			m, err := Build(opts, File{"file", []byte(save(text))})
+			m, err := Build(opts, File{Name: "file", Data: []byte(save(text))})
 			if err != nil || KernelNames(m) != "k" {
 				t.Errorf("%s of %q: %v", name, text, err)
 			}
@@ -54,11 +54,11 @@ func TestIsLLVM(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for data, want := range map[string]string{
 		"BC\xc0\xde\x35\x14":   "f: LLVM bitcode is not supported",
-		"\x03\x02\x23\x07\x00": "f: SPIR-V is not supported",
-		"\x07\x23\x02\x03\x00": "f: SPIR-V is not supported",
+		"\x03\x02\x23\x07\x00": "f: the SPIR-V is cut short",
+		"\x07\x23\x02\x03\x00": "f: the SPIR-V is cut short",
 		"define i32 @f() {\n%a = add i32 %b, 1\n%b = add i32 %a, 1\nret i32 %b\n}": "f",
 	} {
-		if _, err := Build(clc.Options{}, File{"f", []byte(data)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Build(clc.Options{}, File{Name: "f", Data: []byte(data)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", data, err, want)
 		}
 	}

@@ -60,13 +60,20 @@ func (m *mangler) part(p part) {
 		if p.Const {
 			m.write("K")
 		}
-		inner = part{Type: Type{Scalar: p.Scalar, Lanes: p.Lanes, Atomic: p.Atomic}}
+		inner = part{Type: Type{Scalar: p.Scalar, Lanes: p.Lanes, Name: p.Name, Atomic: p.Atomic}}
 	case p.Atomic:
 		m.write("U7_Atomic")
 		inner.Atomic = false
 	case p.Lanes > 1:
 		m.write("Dv" + strconv.Itoa(int(p.Lanes)) + "_")
 		inner.Lanes = 1
+	case p.Name == BFloat:
+		m.write("DF16b")
+		return
+	case p.Name != "":
+		m.write(strconv.Itoa(len(p.Name)) + p.Name)
+		m.seen = append(m.seen, p)
+		return
 	default:
 		if m.write(scalars[p.Scalar].mangled); p.Scalar >= Event {
 			m.seen = append(m.seen, p)
@@ -186,8 +193,10 @@ func (d *demangler) part() part {
 		p.Lanes = uint8(lanes)
 	case d.eat("N"):
 		return d.nested()
+	case d.eat("DF16b"), d.eat("u6__bf16"):
+		return part{Type: Type{Scalar: Other, Lanes: 1, Name: BFloat}}
 	case d.atDigit():
-		p.Scalar, p.Lanes = d.named(), 1
+		p.Type = d.named()
 	default:
 		return d.builtin()
 	}
@@ -235,16 +244,17 @@ func (d *demangler) space(qualifier string) ir.Space {
 	return 0
 }
 
-func (d *demangler) named() Scalar {
-	switch d.identifier() {
+func (d *demangler) named() Type {
+	switch name := d.identifier(); name {
 	case "ocl_event", "__spirv_Event":
-		return Event
+		return Type{Scalar: Event, Lanes: 1}
 	case "memory_order":
-		return MemoryOrder
+		return Type{Scalar: MemoryOrder, Lanes: 1}
 	case "memory_scope":
-		return MemoryScope
+		return Type{Scalar: MemoryScope, Lanes: 1}
+	default:
+		return Type{Scalar: Other, Lanes: 1, Name: name}
 	}
-	return Other
 }
 
 // nested reads a qualified name, each prefix of which takes a number.

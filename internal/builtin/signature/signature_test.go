@@ -113,3 +113,12 @@ func TestNamesThatAreNotBuiltins(t *testing.T) {
 		}
 	}
 }
+
+func TestNamedTypesKeepTheirNames(t *testing.T) {
+	for _, symbol := range []string{"_Z11read_imagef14ocl_image2d_ro11ocl_samplerDv2_f", "_Z1fDv2_DF16bS_PU3AS1DF16b", "_Z1f9ocl_queueS_"} {
+		name, params, ok := signature.Demangle(symbol)
+		if again := signature.Mangle(name, params); !ok || again != symbol {
+			t.Errorf("%s comes back as %s", symbol, again)
+		}
+	}
+}

@@ -81,10 +81,14 @@ func (s Scalar) Signed() Scalar {
 // Unsigned returns the unsigned integer as wide as the number s.
 func (s Scalar) Unsigned() Scalar { return s.Signed() + 1 }
 
+// BFloat is the Name of the type that clang calls __bf16.
+const BFloat = "__bf16"
+
 // A Type is a scalar, a vector, or a pointer to either.
 type Type struct {
 	Scalar Scalar
-	Lanes  uint8 // 1 for a scalar
+	Lanes  uint8  // 1 for a scalar
+	Name   string // of an Other, as it is mangled: "ocl_image2d_ro", or BFloat
 
 	Pointer                 bool
 	Space                   ir.Space

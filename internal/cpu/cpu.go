@@ -4,6 +4,7 @@ package cpu
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/weftcompute/weft/internal/builtin"
@@ -105,9 +106,17 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 		return nil, err
 	}
 	k.statics = p.statics
-	if k.globals, err = p.statics.Place(k.flat.Module); err != nil {
+	places, err := p.statics.Locate(k.flat.Module)
+	if err != nil {
 		return nil, err
 	}
+	for _, place := range places {
+		k.globals = append(k.globals, place.Addr())
+		if place.Memory != nil {
+			k.variables = append(k.variables, device.Span{Start: place.Addr(), End: place.Addr() + uint64(place.Size)})
+		}
+	}
+	slices.SortFunc(k.variables, device.Span.Compare)
 	return device.Printing(p.cpu, k.flat, k), nil
 }
 

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 type job struct {
 	code  *code
 	frame []uint64
+	table []device.Span
 	args  []device.Arg // keeps alive what the frame points to
 
 	refs    atomic.Int32  // goroutines that may still look at it
@@ -37,11 +39,12 @@ const (
 	chunksPerThread = 64
 )
 
+var errDeclined = errors.New("the code does not fit the launch")
+
 var jobs = sync.Pool{New: func() any { return &job{idle: make(chan struct{}, 1)} }}
 
-func newJob(c *code) *job {
+func newJob() *job {
 	j := jobs.Get().(*job)
-	j.code = c
 	j.refs.Store(1)
 	j.state.Store(0)
 	j.helpers.Store(0)
@@ -78,8 +81,11 @@ func (j *job) run(ctx context.Context, expected time.Duration) (threads int, err
 		}()
 	}
 	j.recruit(threads - 1)
-	j.work(s)
+	result := j.work(s)
 	j.wait()
+	if result == lanes.Declined {
+		return 0, errDeclined
+	}
 	if atomic.LoadUint64(&j.frame[lanes.FrameStop]) != 0 {
 		return 0, ctx.Err()
 	}
@@ -92,9 +98,9 @@ func (j *job) cancel() {
 }
 
 // work runs groups until there are none left, and gives up the seat.
-func (j *job) work(s seat) {
-	native.Call(j.code.Code, s.stack, unsafe.Pointer(&j.frame[0]))
-	s.leave()
+func (j *job) work(s seat) uint32 {
+	defer s.leave()
+	return native.Call(j.code.Code, s.stack, unsafe.Pointer(&j.frame[0]))
 }
 
 // recruit starts n helpers, which start most of each other.

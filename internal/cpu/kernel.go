@@ -2,25 +2,27 @@ package cpu
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"math/bits"
 	"time"
 
 	"github.com/weftcompute/weft/internal/analysis"
 	"github.com/weftcompute/weft/internal/cpu/lanes"
 	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/guard"
 	"github.com/weftcompute/weft/internal/ir"
-	"github.com/weftcompute/weft/internal/opt"
 )
 
 type kernel struct {
-	backEnd backEnd
-	flat    *ir.Func
-	use     analysis.Use
-	loops   bool // it has any
-	params  []param
-	statics *device.Statics // which owns what globals point to
-	globals []uint64
+	backEnd   backEnd
+	flat      *ir.Func
+	use       analysis.Use
+	loops     bool // it has any
+	params    []param
+	statics   *device.Statics // which owns what globals point to
+	globals   []uint64
+	variables []device.Span // those of globals, sorted
+	fields    []guard.Field
 
 	variants variants
 }
@@ -30,7 +32,7 @@ func newKernel(f *ir.Func, b backEnd) (*kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &kernel{backEnd: b, flat: flat, use: analysis.UseOf(flat), params: paramsOf(flat)}
+	k := &kernel{backEnd: b, flat: flat, use: analysis.UseOf(flat), params: paramsOf(flat), fields: guard.Fields(flat)}
 	k.loops = len(analysis.FindLoops(flat, ir.NewCFG(flat)).All) > 0
 	return k, nil
 }
@@ -42,19 +44,38 @@ func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 	s := k.situationOf(l)
 	items := float64(l.Global[0]) * float64(l.Global[1]) * float64(l.Global[2])
 	v := k.variants.get(s)
-	c, expected, err := v.choose(k, l, items)
-	if err != nil {
-		return err
+	j := newJob()
+	defer func() { j.release() }()
+	for {
+		j.fill(k, l, s.local)
+		c, expected, err := v.choose(k, j, items)
+		if err != nil {
+			return err
+		}
+		start := time.Now()
+		threads, err := k.run(ctx, j, c, l, s.local, expected)
+		if !errors.Is(err, errDeclined) {
+			if err == nil {
+				v.record(time.Since(start)*time.Duration(threads), items)
+			}
+			return err
+		}
+		v.discard(c)
+		j.release() // its helpers may be on their way still
+		j = newJob()
 	}
-	j := newJob(c)
-	defer j.release()
-	j.fill(k.params, l, s.local)
-	start := time.Now()
+}
+
+// run runs the filled job j with c, and returns how many threads took part.
+func (k *kernel) run(ctx context.Context, j *job, c *code, l *device.Launch, local [3]int, expected time.Duration) (int, error) {
+	if j.code = c; c.searches {
+		j.fillTable(k, l)
+	}
 	threads, err := j.run(ctx, expected)
-	if err == nil {
-		v.record(time.Since(start)*time.Duration(threads), items)
+	if fault := j.fault(k, l, local); fault != nil && (err == nil || l.Checks != device.Lenient) {
+		err = fault
 	}
-	return err
+	return threads, err
 }
 
 // A situation is what all launches that share a variant have in common.
@@ -63,6 +84,8 @@ type situation struct {
 	dims                      int
 	ragged                    [3]bool
 	noOffset, narrow, noAlias bool
+	checked                   bool
+	inner                     bool // as in guard.Options
 }
 
 func (k *kernel) situationOf(l *device.Launch) situation {
@@ -72,7 +95,15 @@ func (k *kernel) situationOf(l *device.Launch) situation {
 		noOffset: l.Offset == [3]int{},
 		narrow:   device.IsNarrow(l),
 		noAlias:  !device.Overlap(l.Args, k.use.Writes),
+		checked:  l.Checks != device.Unchecked,
 	}
+	for i := 0; i < len(l.Args) && l.Shared != nil; i++ {
+		span := l.Args[i].Span()
+		whole, ok := device.Find(l.Shared, span.Start)
+		s.inner = s.inner || ok && k.params[i].buffer && whole.Start != span.Start
+	}
+	// From inside an allocation, a kernel may reach back to another argument.
+	s.noAlias = s.noAlias && !s.inner
 	for d, n := range s.local {
 		s.ragged[d] = l.Global[d]%n != 0
 	}
@@ -88,6 +119,9 @@ func (k *kernel) groupSize(g *device.Grid) [3]int {
 	// Long rows stream through memory. But a kernel that loops may get to share
 	// loads between rows, and a short row needs others to fill a vector.
 	want := [3]int{64, 1, 1}
+	if !k.loops && g.Global[0] >= 1024 {
+		want[0] = 256
+	}
 	if k.loops && g.Global[1] > 1 {
 		want = [3]int{32, 8, 1}
 	}
@@ -102,48 +136,4 @@ func (k *kernel) groupSize(g *device.Grid) [3]int {
 		room /= want[d]
 	}
 	return want
-}
-
-// A recipe says which code to make of a kernel.
-type recipe struct {
-	situation
-	quick  bool
-	values []uint64 // of the parameters that are worth knowing, or nil
-	tile   lanes.Tile
-}
-
-// translate returns machine code and the size of its stack.
-func (k *kernel) translate(r recipe) (text []byte, stack int, tile lanes.Tile, err error) {
-	defer device.Recover(&err, "compiling kernel "+k.flat.Name+" for "+k.backEnd.name())
-	f := k.flat.Clone()
-	facts := opt.Facts{Local: r.local, Dims: r.dims, NoOffset: r.noOffset, Ragged: r.ragged, Narrow: r.narrow, NoAlias: r.noAlias}
-	for i, bits := range r.values {
-		if k.params[i].worthKnowing {
-			facts.Values = append(facts.Values, opt.Value{Param: i, Bits: bits})
-		}
-	}
-	opt.Specialise(f, facts)
-	opt.Optimise(f)
-	f, tile, err = lanes.Vectorise(f, lanes.Options{
-		Target: k.backEnd.isa, Local: r.local, Dims: r.dims, Globals: k.globals, Quick: r.quick, Tile: r.tile,
-	})
-	if err == nil {
-		opt.Clean(f)
-		text, stack, err = k.backEnd.Compile(f)
-	}
-	if err != nil {
-		err = fmt.Errorf("kernel %s: %w", k.flat.Name, err)
-	}
-	return text, stack, tile, err
-}
-
-// Listing returns the assembly that a large launch with small, separate buffers runs.
-func (k *kernel) Listing(g device.Grid) (string, error) {
-	s := k.situationOf(&device.Launch{Grid: g, Args: make([]device.Arg, len(k.params))})
-	text, stack, tile, err := k.translate(recipe{situation: s})
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("; kernel %q for %s: groups of %d×%d×%d, tiles of %v, %d bytes of stack\n%s",
-		k.flat.Name, k.backEnd.name(), s.local[0], s.local[1], s.local[2], tile, stack, k.backEnd.Disassemble(text)), nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/cpu/lanes"
-	"github.com/weftcompute/weft/internal/cpu/native"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/interp"
 	"github.com/weftcompute/weft/internal/ir"
@@ -62,20 +61,23 @@ func load(t testing.TB, b backEnd, f *ir.Func) *kernel {
 // runRecipe runs l with the code of a recipe, on every thread.
 func runRecipe(t *testing.T, k *kernel, r recipe, l *device.Launch) {
 	t.Helper()
-	text, stack, _, err := k.translate(r)
-	if err != nil {
+	if err := tryRecipe(t, k, r, l); err != nil {
 		t.Fatal(err)
 	}
-	mapped, err := native.Map(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	j := newJob(&code{Code: mapped, stack: stack})
+}
+
+func tryRecipe(t testing.TB, k *kernel, r recipe, l *device.Launch) error {
+	t.Helper()
+	j := newJob()
 	defer j.release()
-	j.fill(k.params, l, r.local)
-	if _, err := j.run(t.Context(), unknown); err != nil {
+	j.fill(k, l, r.local)
+	r.sample = j
+	c, err := k.compile(r)
+	if err != nil {
 		t.Fatal(err)
 	}
+	_, err = k.run(t.Context(), j, c, l, r.local, unknown)
+	return err
 }
 
 // recipes returns ways to compile k that must all give the same results for l:
@@ -86,13 +88,16 @@ func recipes(k *kernel, l *device.Launch, random *rand.Rand) []recipe {
 	v.noteValues(k.params, l.Args)
 	wide := s
 	wide.narrow, wide.noAlias = false, false
+	unchecked := s
+	unchecked.checked = false
 	tile := func() lanes.Tile {
 		return lanes.Tile{Lanes: k.backEnd.Lanes(), Cols: 1 << random.IntN(3), Rows: 1 << random.IntN(3)}
 	}
 	return []recipe{
 		{situation: s, quick: true},
 		{situation: s, values: v.values},
-		{situation: s, tile: tile()},
+		{situation: unchecked, tile: tile()},
+		{situation: s, tile: tile(), exact: true},
 		{situation: wide, tile: tile()},
 		{situation: s, tile: lanes.Tile{Lanes: 1, Cols: 1, Rows: 1}},
 	}

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weftcompute/weft/internal/cpu/native"
 	"github.com/weftcompute/weft/internal/device"
 )
 
@@ -18,6 +17,9 @@ const (
 	maxVariants = 16
 	// maxSpecial bounds the lists of argument values that a variant ever has code for.
 	maxSpecial = 8
+	// maxDeclined is how often a launch may turn out not to fit code that was made for
+	// another, before code is made to take any.
+	maxDeclined = 3
 	// largeLaunch is how many work-items make a first launch worth the best code.
 	largeLaunch = 1 << 16
 	// hotFactor is how many times the cost of compiling must be spent on one list of values.
@@ -25,13 +27,6 @@ const (
 	// unknown stands for the time of a launch that there is no estimate for.
 	unknown time.Duration = -1
 )
-
-// A code is a compiled kernel.
-type code struct {
-	*native.Code
-	stack  int
-	values []uint64 // that it assumes, or nil
-}
 
 type variants struct {
 	mu   sync.Mutex
@@ -56,10 +51,11 @@ func (vs *variants) get(s situation) *variant {
 type variant struct {
 	situation
 
-	mu      sync.Mutex
-	general *code
-	quick   bool // general was compiled in haste
-	special []*code
+	mu                 sync.Mutex
+	general            *code
+	quick              bool // general was compiled in haste
+	special            []*code
+	specials, declined int // how many there have been
 
 	compiling time.Duration // what the last compilation took
 	spent     time.Duration // by all threads since then, with values if general is not quick
@@ -68,7 +64,7 @@ type variant struct {
 }
 
 // choose returns the code for a launch, and how long one thread would take over it.
-func (v *variant) choose(k *kernel, l *device.Launch, items float64) (c *code, expected time.Duration, err error) {
+func (v *variant) choose(k *kernel, j *job, items float64) (c *code, expected time.Duration, err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	expected = unknown
@@ -76,14 +72,14 @@ func (v *variant) choose(k *kernel, l *device.Launch, items float64) (c *code, e
 		expected = time.Duration(min(v.perItem*items, float64(time.Hour)))
 	}
 	if v.general == nil || v.quick && v.spent+expected > 2*v.compiling {
-		quick := v.general == nil && items < largeLaunch
-		if c, err = v.compile(k, recipe{situation: v.situation, quick: quick}); err != nil {
+		quick := v.general == nil && items < largeLaunch && (v.quick || v.declined == 0)
+		if c, err = v.compile(k, recipe{sample: j, quick: quick}); err != nil {
 			return nil, 0, err
 		}
 		v.general, v.quick = c, quick
 		return c, expected, nil
 	}
-	if v.quick || !v.noteValues(k.params, l.Args) {
+	if v.quick || !v.noteValues(k.params, j.args) {
 		return v.general, expected, nil
 	}
 	for _, c := range v.special {
@@ -91,13 +87,13 @@ func (v *variant) choose(k *kernel, l *device.Launch, items float64) (c *code, e
 			return c, expected, nil
 		}
 	}
-	if v.spent < hotFactor*v.compiling || len(v.special) == maxSpecial {
+	if v.spent < hotFactor*v.compiling || v.specials == maxSpecial {
 		return v.general, expected, nil
 	}
-	if c, err = v.compile(k, recipe{situation: v.situation, values: slices.Clone(v.values)}); err != nil {
+	if c, err = v.compile(k, recipe{sample: j, values: slices.Clone(v.values)}); err != nil {
 		return nil, 0, err
 	}
-	v.special = append(v.special, c)
+	v.special, v.specials = append(v.special, c), v.specials+1
 	return c, expected, nil
 }
 
@@ -120,16 +116,21 @@ func (v *variant) noteValues(params []param, args []device.Arg) (found bool) {
 
 func (v *variant) compile(k *kernel, r recipe) (*code, error) {
 	start := time.Now()
-	text, stack, _, err := k.translate(r)
-	if err != nil {
-		return nil, err
-	}
-	mapped, err := native.Map(text)
-	if err != nil {
-		return nil, err
-	}
+	r.situation, r.exact = v.situation, v.declined >= maxDeclined
+	c, err := k.compile(r)
 	v.compiling, v.spent = time.Since(start), 0
-	return &code{mapped, stack, r.values}, nil
+	return c, err
+}
+
+// discard drops code that has declined a launch.
+func (v *variant) discard(c *code) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.general == c {
+		v.general = nil
+	}
+	v.special = slices.DeleteFunc(v.special, func(other *code) bool { return other == c })
+	v.declined++
 }
 
 // record notes what a launch took, summed over its threads.

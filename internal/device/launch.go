@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 
@@ -66,9 +67,9 @@ func Overlap(args []Arg, written []bool) bool {
 		if !written[i] {
 			continue
 		}
-		start, end := args[i].span()
+		s := args[i].Span()
 		for j := range args {
-			if from, to := args[j].span(); j != i && max(start, from) < min(end, to) {
+			if t := args[j].Span(); j != i && max(s.Start, t.Start) < min(s.End, t.End) {
 				return true
 			}
 		}
@@ -76,11 +77,28 @@ func Overlap(args []Arg, written []bool) bool {
 	return false
 }
 
-func (a *Arg) span() (start, end uintptr) {
-	if start = a.HostAddr(); start == 0 {
-		return 0, 0
+// Span returns the addresses of a buffer, as HostAddr gives them.
+func (a *Arg) Span() Span {
+	start := uint64(a.HostAddr())
+	if start == 0 {
+		return Span{}
 	}
-	return start, start + uintptr(a.Len())
+	return Span{start, start + uint64(a.Len())}
+}
+
+// Holds reports whether addr is in s.
+func (s Span) Holds(addr uint64) bool { return addr-s.Start < s.End-s.Start }
+
+// Compare orders spans by their starts.
+func (s Span) Compare(t Span) int { return cmp.Compare(s.Start, t.Start) }
+
+// Find returns the one of the sorted, disjoint spans that holds addr.
+func Find(spans []Span, addr uint64) (Span, bool) {
+	i, _ := slices.BinarySearchFunc(spans, Span{Start: addr + 1}, Span.Compare)
+	if i == 0 || !spans[i-1].Holds(addr) {
+		return Span{}, false
+	}
+	return spans[i-1], true
 }
 
 // IsNarrow reports whether 32 bits hold every id of l and every offset into its buffers.

@@ -117,6 +117,7 @@ func (e *emitter) forgetAll(values []ir.Value) {
 
 func (e *emitter) block(n *node) {
 	k := e.k
+	e.region.at = n
 	insts := k.Blocks[n.block].Insts
 	for i, v := range insts {
 		switch op := k.Op(v); {
@@ -131,6 +132,9 @@ func (e *emitter) block(n *node) {
 		case op.IsTerminator():
 			e.leave(n)
 		default:
+			if k.Inst(v).HasEffect() {
+				e.noteEffect()
+			}
 			e.access(v, insts[i+1:])
 		}
 	}
@@ -202,39 +206,19 @@ func (e *emitter) guard(n *node) {
 	}
 	parent := n.parent
 	cond, want := e.k.Arg(e.k.Terminator(parent.block), 0), e.k.Blocks[parent.block].Succs[0] == n.block
-	masked := func() {
-		m := e.value(cond)
-		if !want {
-			m = e.not(m)
-		}
-		if e.diverges(n.reach) {
-			m = e.and(e.mask, m)
-		}
-		e.runFor(n, m)
+	m := e.value(cond)
+	if !want {
+		m = e.not(m)
 	}
-	if e.hasInterior(n, cond) {
-		e.branch(e.holdsForAll(cond, want, maxTestDepth), nil, func() { e.sequence(n) }, masked)
-	} else {
-		masked()
+	e.noteFirstOnly(n, cond, want)
+	if e.diverges(n.reach) {
+		m = e.and(e.mask, m)
 	}
+	e.runFor(n, m)
 }
 
-// hasInterior reports whether n deserves a second copy with no masks, for the
-// tiles that are wholly inside the edge that cond tests for.
-func (e *emitter) hasInterior(n *node, cond ir.Value) bool {
-	if e.quick || !e.diverges(n.reach) || !e.isFull(e.mask) || !e.k.isEdgeTest(cond, maxTestDepth) {
-		return false
-	}
-	w := e.k.weigh(n)
-	return w.accesses > 0 && w.insts <= maxCopied
-}
-
-// Sizes in instructions: of what may be emitted twice, and of what costs less
-// to run for no work-item than to branch round.
-const (
-	maxCopied    = 2000
-	maxUnguarded = 8
-)
+// maxUnguarded is how many instructions cost less to run for no work-item than to branch round.
+const maxUnguarded = 8
 
 // runFor emits n with the mask m, or under the scalar m if the tile agrees on reaching it.
 func (e *emitter) runFor(n *node, m bundle) {
@@ -278,8 +262,8 @@ func (e *emitter) loop(n *node) {
 
 // A weight sums up a node, its guarded children and what follows it.
 type weight struct {
-	insts, accesses int
-	slow            bool // it loops, writes, or reads in a way that costs much even for no lane
+	insts int
+	slow  bool // it loops, writes, or reads in a way that costs much even for no lane
 }
 
 func (k *kernel) weigh(n *node) weight {
@@ -293,15 +277,14 @@ func (k *kernel) weigh(n *node) weight {
 	if n.loop == nil {
 		for _, v := range k.Blocks[n.block].Insts {
 			w.insts++
-			if op := k.Op(v); op.Reads() || op.Writes() {
-				w.accesses++
+			if op := k.Op(v); op.Reads() || op.Writes() || op == ir.OpFault {
 				w.slow = w.slow || op != ir.OpLoad || !k.isContiguous(v)
 			}
 		}
 	}
 	for _, below := range append([]*node{n.body, n.next}, n.guarded...) {
 		b := k.weigh(below)
-		w = weight{w.insts + b.insts, w.accesses + b.accesses, w.slow || b.slow}
+		w = weight{w.insts + b.insts, w.slow || b.slow}
 	}
 	n.weight = w
 	return w

@@ -1,27 +1,39 @@
 package lanes
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"github.com/weftcompute/weft/internal/guard"
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // An emitter writes the function that runs a kernel's groups.
 type emitter struct {
 	ir.Builder
-	Tile
-	k       *kernel
 	target  Target
 	globals []uint64
 	quick   bool
 
 	open   []ir.Block // the blocks that dominate the current one
 	isOpen []bool
-
-	tiles                int // in a group
-	allCells, firstCells []cell
-	arena                []ir.Value
+	arena  []ir.Value
 
 	frame, scratch, dynamicLocal ir.Value
-	stopped                      ir.Block
+	words                        map[frameKey]ir.Value
+	locals                       map[uint32]ir.Value // by index of the variable
+	stale                        []extent            // the kernel's memory, which holds another launch's data
+	end                          ir.Block            // which returns
 	groupID                      [3]ir.Value
-	privates                     map[ir.Value]ir.Value
+	always                       bundle
+
+	version
+}
+
+// A version is what an emitter knows of the version of the kernel that it is at.
+type version struct {
+	Tile
+	k                    *kernel
+	tiles                int // in a group
+	allCells, firstCells []cell
+	privates             map[ir.Value]ir.Value
 
 	// By value of the kernel.
 	values     []computed
@@ -35,24 +47,66 @@ type emitter struct {
 
 	region    region
 	groupMask *variable // the work-items that the group's own control flow leaves active, or nil for all
-	always    bundle
-	mask      bundle // the active work-items
-	occupied  bool   // there is known to be one
+	mask      bundle    // the active work-items
+	occupied  bool      // there is known to be one
 }
 
-func emit(k *kernel, tile Tile, opts Options) *ir.Func {
-	m := ir.NewModule(k.Module.Name)
-	f := m.NewFunc(k.Name, m.Types.Func(ir.I32, anyPtr))
+// An extent is memory that starts at a multiple of vectorAlign, and has room to end at one.
+type extent struct{ start, size ir.Value }
+
+// emit takes one version, or two and the test for the first.
+func emit(versions []*kernel, launchTest, groupTest *guard.Test, opts Options) *ir.Func {
+	m := ir.NewModule(versions[0].Module.Name)
+	f := m.NewFunc(versions[0].Name, m.Types.Func(ir.I32, anyPtr))
+	f.Grow(4 * versions[0].NumValues())
 	e := &emitter{
-		Builder: ir.Builder{F: f, Fold: true}, Tile: tile,
-		k: k, target: opts.Target, globals: opts.Globals, quick: opts.Quick,
-		tiles: tile.count(k.local), frame: f.Params[0].Value, records: map[ir.Value]record{},
-		privates: map[ir.Value]ir.Value{}, arrivals: map[*node]*variable{}, keepers: map[*node][]ir.Value{},
+		Builder: ir.Builder{F: f, Fold: true}, target: opts.Target, globals: opts.Globals, quick: opts.Quick,
+		frame: f.Params[0].Value, words: map[frameKey]ir.Value{}, locals: map[uint32]ir.Value{},
 	}
 	e.Dominates = func(a, _ ir.Block) bool { return e.isOpen[a] }
-	for row := range tile.Rows {
+	e.always = bundle{uniform, ir.I1, []ir.Value{f.Bool(true)}}
+
+	// The entry block stays unfinished, to collect allocas and arguments.
+	e.start(f.NewBlock())
+	body := f.NewBlock()
+	e.end = f.NewBlock()
+	e.in(e.end, func() { e.Ret(f.Int(ir.I32, Ran)) })
+	e.scratch = e.memory(slots*slotBytes, vectorAlign)
+	e.start(body)
+	e.eachGroup(opts.Dims, func() {
+		if len(versions) == 1 {
+			e.group(versions[0])
+		} else {
+			e.branch(e.passes(groupTest), nil, func() { e.group(versions[0]) }, func() { e.group(versions[1]) })
+		}
+	})
+	e.Br(e.end)
+
+	e.close(1)
+	prologue := f.NewBlock()
+	e.start(prologue)
+	if launchTest != nil {
+		declined := f.NewBlock()
+		e.in(declined, func() { e.Ret(f.Int(ir.I32, Declined)) })
+		e.exitIf(e.Not(e.passes(launchTest)), declined)
+	}
+	for _, x := range e.stale {
+		e.wipe(x)
+	}
+	e.Br(body)
+	e.in(ir.Entry, func() { e.Br(prologue) })
+	return f
+}
+
+// group emits k for one group.
+func (e *emitter) group(k *kernel) {
+	e.version = version{
+		Tile: k.tile, k: k, tiles: k.tile.count(k.local), privates: map[ir.Value]ir.Value{},
+		arrivals: map[*node]*variable{}, keepers: map[*node][]ir.Value{}, records: map[ir.Value]record{},
+	}
+	for row := range e.Rows {
 		e.firstCells = append(e.firstCells, cell{row: row})
-		for col := range tile.Cols {
+		for col := range e.Cols {
 			e.allCells = append(e.allCells, cell{row, col})
 		}
 	}
@@ -63,22 +117,49 @@ func emit(k *kernel, tile Tile, opts Options) *ir.Func {
 		}
 	})
 	e.planValues()
-	e.always = e.single(f.Bool(true))
+	e.sequence(k.root)
+	e.endRegion(nil)
+}
 
-	// The entry block stays unfinished, to collect allocas and arguments.
-	e.start(f.NewBlock())
-	body := f.NewBlock()
-	e.stopped = f.NewBlock()
-	e.in(e.stopped, func() { e.Ret(f.Int(ir.I32, Stopped)) })
-	e.scratch = e.memory(slots*slotBytes, vectorAlign)
-	e.start(body)
-	e.eachGroup(opts.Dims, func() {
-		e.sequence(k.root)
-		e.endRegion(nil)
+// passes emits a test.
+func (e *emitter) passes(t *guard.Test) ir.Value {
+	values := make([]ir.Value, t.Func.NumValues())
+	var value func(v ir.Value) ir.Value
+	value = func(v ir.Value) ir.Value {
+		switch in := *t.Func.Inst(v); {
+		case values[v] != ir.None:
+		case in.Op == ir.OpConst:
+			values[v] = e.F.Const(in.Type, in.Bits())
+		case in.Op == ir.OpParam || in.Op == ir.OpQuery || in.Op == ir.OpBound:
+			values[v] = e.launchValue(&in)
+		default:
+			var args [3]ir.Value
+			for i, arg := range t.Func.Args(v) {
+				args[i] = value(arg)
+			}
+			in.Type = machineType(in.Type)
+			values[v] = e.Emit(in, args[:in.Op.Arity()]...)
+		}
+		return values[v]
+	}
+	return value(t.Holds)
+}
+
+// kernelMemory returns memory for the kernel's variables, which starts as zeros.
+func (e *emitter) kernelMemory(size, align int64) ir.Value {
+	size = ir.AlignUp(max(size, 1), vectorAlign)
+	p := e.memory(size, max(align, vectorAlign))
+	e.stale = append(e.stale, extent{p, e.F.Int(ir.I64, size)})
+	return p
+}
+
+func (e *emitter) wipe(x extent) {
+	zeros := e.F.Zero(ir.Vector(ir.I32, e.target.Lanes()))
+	e.iterate(e.F.Zero(ir.I64), func(at ir.Value) (next, again ir.Value) {
+		e.Store(e.Binary(ir.OpPtrAdd, x.start, at), zeros, natural(ir.I32))
+		next = e.Imm(ir.OpAdd, at, int64(e.F.Type(zeros).Bytes()))
+		return next, e.Cmp(ir.ULT, next, x.size)
 	})
-	e.Ret(f.Int(ir.I32, Done))
-	e.in(ir.Entry, func() { e.Br(body) })
-	return f
 }
 
 // eachGroup emits the loops that take chunks of groups and run body for each.
@@ -91,7 +172,7 @@ func (e *emitter) eachGroup(dims int, body func()) {
 	word, zero := natural(ir.I64), e.F.Zero(ir.I64)
 	e.repeat(func() ir.Value {
 		access := word.Atomic(ir.Relaxed, 0, ir.ScopeSystem)
-		first := e.Emit(ir.Inst{Op: ir.OpAtomicRMW, Sub: uint8(ir.RMWAdd), Type: ir.I64, Aux: uint32(access)}, e.Offset(e.frame, 8*FrameNext), chunk)
+		first := e.Emit(ir.Inst{Op: ir.OpAtomicRMW, Sub: uint8(ir.RMWAdd), Type: ir.I64, Aux: uint32(access)}, e.frameAddress(FrameNext), chunk)
 		end := e.Binary(ir.OpUMin, e.Binary(ir.OpAdd, first, chunk), total)
 		e.when(e.Cmp(ir.ULT, first, total), func() {
 			rest := first
@@ -126,18 +207,8 @@ func (e *emitter) eachGroup(dims int, body func()) {
 
 // poll returns from the function if the launch has been told to stop.
 func (e *emitter) poll() {
-	flag := e.Emit(ir.Inst{Op: ir.OpLoad, Type: ir.I32, Flags: ir.Volatile, Aux: uint32(natural(ir.I32))}, e.Offset(e.frame, 8*FrameStop))
-	e.exitIf(e.Cmp(ir.NE, flag, e.F.Zero(ir.I32)), e.stopped)
-}
-
-// frameWord reads a word of the frame, once for the whole launch.
-func (e *emitter) frameWord(t ir.Type, word int) (v ir.Value) {
-	e.in(ir.Entry, func() { v = e.Load(t, e.Offset(e.frame, int64(8*word)), natural(t)) })
-	return v
-}
-
-func (e *emitter) frameQuery(t ir.Type, q ir.Query, dim int) ir.Value {
-	return e.frameWord(t, FrameQueries+3*int(q)+dim)
+	flag := e.Emit(ir.Inst{Op: ir.OpLoad, Type: ir.I32, Flags: ir.Volatile, Aux: uint32(natural(ir.I32))}, e.frameAddress(FrameStop))
+	e.exitIf(e.Cmp(ir.NE, flag, e.F.Zero(ir.I32)), e.end)
 }
 
 // constant returns the scalar for a constant or a parameter of the kernel.
@@ -151,30 +222,23 @@ func (e *emitter) constant(v ir.Value) (p ir.Value) {
 	case in.Op == ir.OpParam && isLocal:
 		if e.dynamicLocal == ir.None {
 			e.dynamicLocal = e.memory(LocalMemory, 2*vectorAlign)
+			e.stale = append(e.stale, extent{e.dynamicLocal, e.frameWord(ir.I64, FrameLocal)})
 		}
-		offset := e.frameWord(ir.I64, FrameArgs+int(in.Aux))
+		offset := e.launchValue(&ir.Inst{Op: in.Op, Type: ir.I64, Aux: in.Aux})
 		e.in(ir.Entry, func() { p = e.Binary(ir.OpPtrAdd, e.dynamicLocal, offset) })
 		return p
 	case in.Op == ir.OpParam:
-		return e.frameWord(t, FrameArgs+int(in.Aux))
+		return e.launchValue(in)
 	case in.Op == ir.OpGlobalAddr && isLocal:
-		g, types := e.k.Module.Globals[in.Aux], &e.k.Module.Types
-		return e.memory(max(types.Size(g.Type), 1), max(g.Align, types.Align(g.Type), vectorAlign))
+		if e.locals[in.Aux] == ir.None {
+			g, types := e.k.Module.Globals[in.Aux], &e.k.Module.Types
+			e.locals[in.Aux] = e.kernelMemory(types.Size(g.Type), max(g.Align, types.Align(g.Type)))
+		}
+		return e.locals[in.Aux]
 	case in.Op == ir.OpGlobalAddr:
 		return e.F.Const(t, e.globals[in.Aux])
 	}
 	return e.F.Undef(t)
-}
-
-func (e *emitter) query(in *ir.Inst) bundle {
-	switch q, dim := ir.Query(in.Sub), int(in.Aux); q {
-	case ir.GroupID:
-		return e.single(e.Resize(e.groupID[dim], in.Type, false))
-	case ir.LocalID:
-		return e.localID(in.Type, dim)
-	default:
-		return e.single(e.frameQuery(in.Type, q, dim))
-	}
 }
 
 // privateAddress returns the addresses of the tile's copies of a variable.
@@ -183,7 +247,7 @@ func (e *emitter) privateAddress(alloca ir.Value) bundle {
 	row := size * int64(e.width())
 	tiles := e.k.privateTiles(e.Tile)
 	if e.privates[alloca] == ir.None {
-		e.privates[alloca] = e.memory(row*int64(e.Rows*tiles), max(align, vectorAlign))
+		e.privates[alloca] = e.kernelMemory(row*int64(e.Rows*tiles), align)
 	}
 	p := e.privates[alloca]
 	if e.region.tiled = true; tiles > 1 {

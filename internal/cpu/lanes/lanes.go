@@ -14,6 +14,7 @@ package lanes
 import (
 	"fmt"
 
+	"github.com/weftcompute/weft/internal/guard"
 	"github.com/weftcompute/weft/internal/ir"
 )
 
@@ -37,44 +38,54 @@ type Options struct {
 	Tile    Tile     // overrides the choice of tile, if it is not zero and fits the group
 }
 
-// The function that Vectorise makes takes a frame: an array of 64-bit words that
-// all threads of a launch share. It runs groups until none is left.
-const (
-	FrameNext    = 0  // the first group that no thread has taken; alone in its cache line
-	FrameStop    = 16 // set it, and every thread soon returns Stopped
-	FrameGroups  = 17 // how many groups there are
-	FrameChunk   = 18 // how many a thread takes at a time
-	FrameQueries = 19 // three words for each ir.Query
-
-	// FrameArgs starts a word for each parameter: a scalar, the address of a
-	// buffer or of a value, or an offset into the LocalMemory of a group.
-	FrameArgs = FrameQueries + 3*int(ir.NumQueries)
-)
-
-// The results of that function.
-const (
-	Done = iota
-	Stopped
-)
-
 // Limits on memory, in bytes for one group.
 const (
 	LocalMemory   = 1 << 20
 	PrivateMemory = 256 << 20
 )
 
-// Vectorise takes a flat kernel that is specialised for opts.Local, and changes it.
-func Vectorise(f *ir.Func, opts Options) (*ir.Func, Tile, error) {
-	local := foldNarrowGroup(f, opts.Local, opts.Target.Lanes())
-	k := newKernel(f, local)
+// A Kernel is flat and specialised for Options.Local.
+type Kernel struct {
+	Func *ir.Func
+	Test *guard.Test // that the launch must pass, or nil
+
+	// Inside, if not nil, is a faster version for the groups that pass InsideTest.
+	Inside     *ir.Func
+	InsideTest *guard.Test
+}
+
+// Vectorise changes in's functions. It returns the tile of the fastest version.
+func Vectorise(in Kernel, opts Options) (*ir.Func, Tile, error) {
+	var versions []*kernel
+	for _, f := range []*ir.Func{in.Inside, in.Func} {
+		if f == nil {
+			continue
+		}
+		k, err := plan(f, opts)
+		if err != nil {
+			return nil, Tile{}, err
+		}
+		versions = append(versions, k)
+	}
+	return emit(versions, in.Test, in.InsideTest, opts), versions[0].tile, nil
+}
+
+// plan readies f to be emitted.
+func plan(f *ir.Func, opts Options) (*kernel, error) {
+	k := newKernel(f, foldNarrowGroup(f, opts.Local, opts.Target.Lanes()))
 	private := k.findPrivates()
 	k.findShapes()
-	tile := k.chooseTile(opts)
-	if k.interleave(private, tile) {
+	if !opts.Quick && k.unrollRowWalks(opts.Target.Lanes()) {
+		k = newKernel(f, k.local)
+		private = k.findPrivates()
 		k.findShapes()
 	}
-	if n := k.privateBytes(tile); n > PrivateMemory {
-		return nil, tile, fmt.Errorf("the private variables of a work-group take %d bytes; the limit is %d", n, PrivateMemory)
+	k.tile = k.chooseTile(opts)
+	if k.interleave(private, k.tile) {
+		k.findShapes()
 	}
-	return emit(k, tile, opts), tile, nil
+	if n := k.privateBytes(k.tile); n > PrivateMemory {
+		return nil, fmt.Errorf("the private variables of a work-group take %d bytes; the limit is %d", n, PrivateMemory)
+	}
+	return k, nil
 }

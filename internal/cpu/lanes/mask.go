@@ -110,17 +110,3 @@ func (k *kernel) isEdgeTest(cond ir.Value, depth int) bool {
 	}
 	return false
 }
-
-// holdsForAll returns a scalar that is true only if cond equals want for every
-// work-item of the tile. It spends less than the mask would cost.
-func (e *emitter) holdsForAll(cond ir.Value, want bool, depth int) ir.Value {
-	args := e.k.Args(cond)
-	if op := e.k.Op(cond); e.recomputed[cond] && depth > 0 && (op == ir.OpAnd && want || op == ir.OpOr && !want) {
-		return e.Binary(ir.OpAnd, e.holdsForAll(args[0], want, depth-1), e.holdsForAll(args[1], want, depth-1))
-	}
-	m := e.value(cond)
-	if !want {
-		m = e.not(m)
-	}
-	return e.every(m.parts)
-}

@@ -11,6 +11,8 @@ func (e *emitter) access(v ir.Value, rest []ir.Value) {
 			e.Emit(ir.Inst{Op: in.Op, Aux: in.Aux})
 		}
 	case in.Op == ir.OpPrefetch:
+	case in.Op == ir.OpFault:
+		e.fault(v)
 	case in.Op == ir.OpAtomicRMW || in.Op == ir.OpCAS || in.Access().Order() != ir.NotAtomic:
 		e.atomic(v)
 	case e.accessRecords(v, rest):

@@ -2,6 +2,7 @@ package lanes
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weftcompute/weft/internal/analysis"
 	"github.com/weftcompute/weft/internal/ir"
@@ -70,6 +71,10 @@ func (k *kernel) newModel(target Target) *model {
 	ready := make([]float64, k.NumValues())
 	for _, b := range k.loops.Order {
 		l := &m.loops[index[k.loops.Of(b)]]
+		if k.faults(b) {
+			l.insts.add(varying(allDims), ir.I64, 4)
+			continue
+		}
 		for i, v := range k.Blocks[b].Insts {
 			m.addWork(l, v, k.Blocks[b].Insts[i+1:])
 			m.addLatency(l, v, ready)
@@ -84,10 +89,10 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 	in, s, lanes := k.Inst(v), k.shape(v), float64(m.target.Lanes())
 	t, cycles, alone := in.Type, vectorCycles, scalarCycles
 	switch op := in.Op; {
-	case op == ir.OpPhi || op == ir.OpBr || op == ir.OpBarrier || op == ir.OpFence || op == ir.OpQuery || k.isAddressStep(v):
+	case op == ir.OpPhi || op == ir.OpBr || op == ir.OpBarrier || op == ir.OpFence || op == ir.OpQuery || op == ir.OpBound || k.isAddressStep(v):
 		return
 	case op == ir.OpCondBr:
-		if alone = branchCycles; s.dims != 0 && !k.isEdgeTest(k.Arg(v, 0), maxTestDepth) {
+		if alone = branchCycles; s.dims != 0 && !k.isEdgeTest(k.Arg(v, 0), maxTestDepth) && !k.isPredictable(in.Block) {
 			alone = guessedCycles
 		}
 		t, cycles = ir.I1, branchCycles
@@ -124,6 +129,13 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 	l.work.add(s, t, cycles)
 	l.insts.add(s, t, 1)
 	l.alone += alone
+}
+
+// isPredictable reports whether b's branch nearly always goes one way: that of a
+// check, or of a loop that counts.
+func (k *kernel) isPredictable(b ir.Block) bool {
+	l := k.loops.Of(b)
+	return slices.ContainsFunc(k.Blocks[b].Succs, k.faults) || l != nil && k.counter(l).phi != ir.None && slices.Contains(k.Blocks[b].Succs, l.Header)
 }
 
 // isAddressStep reports whether v is likely to become part of an addressing mode.
@@ -257,4 +269,8 @@ func (m *model) cycles(t Tile) (total float64) {
 		total += trips * max(cycles+2*branchCycles, l.latency)
 	}
 	return total * float64(t.count(m.k.local))
+}
+
+func (k *kernel) faults(b ir.Block) bool {
+	return slices.ContainsFunc(k.Blocks[b].Insts, func(v ir.Value) bool { return k.Op(v) == ir.OpFault })
 }

@@ -13,6 +13,7 @@ import (
 type kernel struct {
 	*ir.Func
 	local [3]int
+	tile  Tile
 	cfg   *ir.CFG
 	loops *analysis.Loops
 	uses  []int32 // how many, by value
@@ -70,11 +71,19 @@ func (k *kernel) eachUse(v ir.Value, visit func(i int, arg ir.Value, at ir.Block
 	}
 }
 
-// foldNarrowGroup lays a group whose rows would fill too little of a vector out
-// as one row, and returns the size that it then has.
+// layOut returns the size that a group runs as: its own, or if its rows would
+// fill too little of a vector, one long row.
+func layOut(local [3]int, lanes int) [3]int {
+	if local[0]*4 > lanes {
+		return local
+	}
+	return [3]int{local[0] * local[1] * local[2], 1, 1}
+}
+
+// foldNarrowGroup makes f's local ids those of layOut, which it returns.
 func foldNarrowGroup(f *ir.Func, local [3]int, lanes int) [3]int {
-	total := local[0] * local[1] * local[2]
-	if local[0]*4 > lanes || total == local[0] {
+	laid := layOut(local, lanes)
+	if laid == local {
 		return local
 	}
 	below := [3]int{1, local[0], local[0] * local[1]}
@@ -92,7 +101,7 @@ func foldNarrowGroup(f *ir.Func, local [3]int, lanes int) [3]int {
 			f.Append(b.Block, v)
 		}
 	}
-	return [3]int{total, 1, 1}
+	return laid
 }
 
 // MaxGroupSize is the most work-items that a group may have.

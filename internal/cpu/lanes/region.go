@@ -15,6 +15,44 @@ type region struct {
 	// tiled says that something in it differs by tile. Otherwise it runs once.
 	tiled    bool
 	assigned []*variable // uniform variables, some more than once
+
+	// If all its effects are under a guard that only the first work-items pass, it
+	// can end after the last of those.
+	at      *node    // the block that is being emitted
+	first   *node    // that guard
+	more    ir.Value // whether the next tile may pass it
+	spreads bool     // there are other effects
+}
+
+// noteEffect says that the current block does something for its tile.
+func (e *emitter) noteEffect() {
+	r := &e.region
+	r.spreads = r.spreads || r.first == nil || !e.k.cfg.Dominates(r.first.block, r.at.block)
+}
+
+// noteFirstOnly looks at the guard n, which work-items pass where cond equals want.
+func (e *emitter) noteFirstOnly(n *node, cond ir.Value, want bool) {
+	k, r := e.k, &e.region
+	if r.first != nil || r.spreads || e.tiles == 1 || k.local[1]*k.local[2] > 1 || k.Op(cond) != ir.OpICmp ||
+		e.groupMask != nil || e.open[len(e.open)-1] != r.body {
+		return
+	}
+	pred, id, limit := k.Inst(cond).Pred(), k.Arg(cond, 0), k.Arg(cond, 1)
+	if k.shape(id).dims == 0 {
+		pred, id, limit = pred.Swapped(), limit, id
+	}
+	if !want {
+		pred = pred.Inverse()
+	}
+	if in := k.Inst(id); in.Op != ir.OpQuery || ir.Query(in.Sub) != ir.LocalID || k.shape(limit).dims != 0 {
+		return
+	}
+	if pred == ir.EQ && limit == k.Zero(k.Type(limit)) {
+		pred = ir.ULE
+	}
+	if pred == ir.ULT || pred == ir.ULE || pred == ir.SLT || pred == ir.SLE {
+		r.first, r.more = n, e.Cmp(pred, e.advance(e.value(id).parts[0], int64(e.width())), e.value(limit).parts[0])
+	}
 }
 
 func (e *emitter) beginRegion() {
@@ -103,7 +141,11 @@ func (e *emitter) closeTileLoop(found ir.Value, exit ir.Block) ir.Value {
 	}
 	next := e.Imm(ir.OpAdd, r.tile, 1)
 	e.F.AddIncoming(r.tile, next, e.Block)
-	e.CondBr(e.Cmp(ir.NE, next, e.F.Int(ir.I32, int64(e.tiles))), r.header, exit)
+	again := e.Cmp(ir.NE, next, e.F.Int(ir.I32, int64(e.tiles)))
+	if r.first != nil && !r.spreads && found == ir.None {
+		again = e.Binary(ir.OpAnd, again, r.more)
+	}
+	e.CondBr(again, r.header, exit)
 
 	done := map[*variable]bool{}
 	for _, x := range r.assigned {

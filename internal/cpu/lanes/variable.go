@@ -90,6 +90,7 @@ func (e *emitter) write(x *variable, value bundle) {
 			e.Store(x.cells[i], v, natural(t))
 			continue
 		}
+		e.region.spreads = true
 		if t.IsBool() {
 			t = storedType(t)
 			v = e.Op(ir.OpSExt, t, v)
@@ -143,7 +144,7 @@ func (e *emitter) planValues() {
 	cost := make([]uint8, k.NumValues())
 	k.each(func(v ir.Value) {
 		in := k.Inst(v)
-		e.recomputed[v] = in.Op == ir.OpQuery || in.Op == ir.OpAlloca || e.isLazy(v)
+		e.recomputed[v] = in.Op == ir.OpQuery || in.Op == ir.OpBound || in.Op == ir.OpAlloca || e.isLazy(v)
 		switch {
 		case k.shape(v).dims == 0 || in.Op == ir.OpQuery || in.Op == ir.OpAlloca:
 		case !in.Op.IsPure() || in.Op == ir.OpFreeze || e.tiles == 1 && e.isVector(k.shape(v)) && in.Type != ir.I1:
@@ -183,7 +184,7 @@ func (e *emitter) planValues() {
 }
 
 // isLazy reports whether v is best left to its users: a condition, since mask
-// registers are few and a branch may get by without it, or a step of an address
+// registers are few, or a step of an address
 // that a gather takes apart.
 func (e *emitter) isLazy(v ir.Value) bool {
 	k := e.k

@@ -6,8 +6,11 @@ import "github.com/weftcompute/weft/internal/ir"
 func (e *emitter) compute(v ir.Value) bundle {
 	in := *e.k.Inst(v)
 	switch in.Op {
-	case ir.OpQuery:
-		return e.query(&in)
+	case ir.OpQuery, ir.OpBound:
+		if in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID {
+			return e.localID(in.Type, int(in.Aux))
+		}
+		return e.single(e.launchValue(&in))
 	case ir.OpAlloca:
 		return e.privateAddress(v)
 	}

@@ -45,17 +45,25 @@ func TestReports(t *testing.T) {
 	}
 }
 
+func benchCases(t *testing.T) (all []*benchcase.Case) {
+	t.Helper()
+	for _, dir := range []string{"cases", "unseen"} {
+		cases, err := benchcase.LoadAll(filepath.Join(testenv.Root(), "bench", dir), nil, benchcase.Small)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, cases...)
+	}
+	return all
+}
+
 // Every form of each case, on every device, must match its source on the interpreter.
 func TestBenchCases(t *testing.T) {
-	cases, err := benchcase.LoadAll(filepath.Join(testenv.Root(), "bench", "cases"), nil, benchcase.Small)
-	if err != nil {
-		t.Fatal(err)
-	}
 	interp, err := weft.Open("interp")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range cases {
+	for _, c := range benchCases(t) {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			l := c.Sizes[benchcase.Small]

@@ -7,8 +7,10 @@ import (
 
 func TestCasesLoad(t *testing.T) {
 	for _, size := range []string{"cpu", "gpu"} {
-		if _, err := LoadAll("../cases", nil, size); err != nil {
-			t.Error(err)
+		for _, dir := range []string{"../cases", "../unseen"} {
+			if _, err := LoadAll(dir, nil, size); err != nil {
+				t.Error(err)
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package weft_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"strings"
@@ -186,4 +187,23 @@ func ExampleOutput() {
 	}
 	fmt.Println(text.String())
 	// Output: 1.0,4.0,9.0,16.0
+}
+
+func ExampleCheck() {
+	prog, err := weft.Compile(`kernel void sum(global const int *x, global int *total) {
+		*total += x[get_global_id(0)];
+	}`, weft.Check())
+	if err != nil {
+		log.Fatal(err)
+	}
+	sum, err := prog.Kernel("sum")
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = sum.Run(context.Background(), weft.Grid(3), []int32{1, 2, 3}, []int32{0})
+	if fault, ok := errors.AsType[*weft.Fault](err); ok {
+		fmt.Println(fault.Where, fault.Item, fault.What)
+	}
+	// Output:
+	// source:2 [1] data race: its read of index 0 of buffer total is not ordered with the write by work-item 0 at source:2
 }

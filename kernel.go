@@ -48,7 +48,8 @@ func newKernel(p *Program, f *ir.Func) (k *Kernel, err error) {
 func (k *Kernel) Signature() Signature { return signatureOf(k.f) }
 
 // Run runs k once for each work-item of r, and returns when all have ended. If
-// ctx is cancelled first, it stops them and returns ctx's error.
+// ctx is cancelled first, it stops them and returns ctx's error. If a work-item
+// strays outside its buffers and variables, the error is a [*Fault].
 //
 // There is one argument for each parameter:
 //
@@ -87,7 +88,7 @@ func (k *Kernel) Run(ctx context.Context, r Range, args ...any) error {
 	if err := ctx.Err(); err != nil || c.IsEmpty() {
 		return err
 	}
-	return k.impl.Run(ctx, &c.Launch)
+	return exportFault(k.impl.Run(ctx, &c.Launch))
 }
 
 func (k *Kernel) wrongCount(n int) error {
@@ -103,7 +104,7 @@ func (k *Kernel) newCall() *call {
 		return c
 	}
 	c := &call{values: make([][]byte, len(k.slots))}
-	c.Args, c.Output = make([]device.Arg, len(k.slots)), k.program.output
+	c.Args, c.Output, c.Checks = make([]device.Arg, len(k.slots)), k.program.output, k.program.checks
 	for i := range k.slots {
 		if s := &k.slots[i]; s.Kind == device.Value {
 			c.values[i] = make([]byte, s.Size)

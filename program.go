@@ -11,6 +11,7 @@ import (
 
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/interp"
 	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/param"
 	"github.com/weftcompute/weft/internal/source"
@@ -24,6 +25,7 @@ type Program struct {
 	impl    device.Program
 	kernels map[string]func() (*Kernel, error)
 	output  io.Writer
+	checks  device.Checks
 }
 
 // Compile compiles OpenCL C or LLVM IR text, and knows which from the content.
@@ -52,11 +54,18 @@ func CompileFiles(files []File, options ...Option) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{module: m, output: c.output, kernels: map[string]func() (*Kernel, error){}}
+	p := &Program{module: m, output: c.output, checks: c.checks, kernels: map[string]func() (*Kernel, error){}}
 	if p.device, err = orDefault(c.device); err != nil {
 		return nil, err
 	}
-	if p.impl, err = p.device.impl.Load(m); err != nil {
+	runner := p.device.impl
+	if c.check {
+		if runner.Info().GPU {
+			return nil, fmt.Errorf("the option Check runs kernels on the interpreter, and cannot be used with %v", p.device)
+		}
+		runner = interp.NewChecker() // which works in the same memory
+	}
+	if p.impl, err = runner.Load(m); err != nil {
 		return nil, err
 	}
 	for _, f := range source.Kernels(m) {
@@ -122,6 +131,8 @@ type Option func(*config)
 type config struct {
 	device *Device
 	output io.Writer
+	checks device.Checks
+	check  bool
 	clc    clc.Options
 }
 

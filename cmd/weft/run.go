@@ -15,6 +15,7 @@ import (
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/device/registry"
+	"github.com/weftcompute/weft/internal/interp"
 	"github.com/weftcompute/weft/internal/ir"
 )
 
@@ -23,6 +24,8 @@ type runFlags struct {
 	kernel, device, global, local string
 	args, prints, saves           []string
 	timeout                       time.Duration
+	check, bounds                 bool
+	checks                        device.Checks
 }
 
 func runCommand() *cobra.Command {
@@ -49,6 +52,9 @@ TYPE is i8, i16, i32, i64, u8, u16, u32, u64, f16, f32 or f64.`,
 			if r.global == "" {
 				return usageError(cmd, errors.New("--global is missing: how many work-items should run?"))
 			}
+			if cmd.Flags().Changed("bounds-checks") {
+				r.checks = device.ChecksIf(r.bounds)
+			}
 			return r.run(paths)
 		},
 	}
@@ -62,6 +68,8 @@ TYPE is i8, i16, i32, i64, u8, u16, u32, u64, f16, f32 or f64.`,
 	flags.StringArrayVar(&r.prints, "print", nil, "print buffer `K` afterwards, on one line")
 	flags.StringArrayVar(&r.saves, "save", nil, "save a buffer afterwards, as `K=FILE.npy`")
 	flags.DurationVar(&r.timeout, "timeout", 0, "stop the kernel after this `TIME`, such as 2s")
+	flags.BoolVar(&r.check, "check", false, "find data races, divergent barriers and reads of uninitialised local memory, on the interpreter")
+	flags.BoolVar(&r.bounds, "bounds-checks", false, "check a GPU's accesses too; with =false, not even the CPU's")
 	r.source = sourceFlags(cmd)
 	return cmd
 }
@@ -90,7 +98,7 @@ func (r *runFlags) run(paths []string) error {
 	if err != nil {
 		return err
 	}
-	l := &device.Launch{Grid: grid, Args: args.values}
+	l := &device.Launch{Grid: grid, Args: args.values, Checks: r.checks}
 	if len(r.prints) > 0 {
 		l.Output = os.Stderr // scripts read the buffers from standard output
 	}
@@ -100,8 +108,18 @@ func (r *runFlags) run(paths []string) error {
 	return writeOutputs(outputs...)
 }
 
+func (r *runFlags) open() (device.Device, error) {
+	switch {
+	case !r.check:
+		return registry.Open(r.device)
+	case r.device != "" && r.device != interp.Name:
+		return nil, fmt.Errorf("--check runs the kernel on the interpreter, and cannot be used with --device %s", r.device)
+	}
+	return interp.NewChecker(), nil
+}
+
 func (r *runFlags) launch(f *ir.Func, l *device.Launch) error {
-	dev, err := registry.Open(r.device)
+	dev, err := r.open()
 	if err != nil {
 		return err
 	}

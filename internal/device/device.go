@@ -96,6 +96,14 @@ const (
 	Unchecked
 )
 
+// ChecksIf returns the choice of a user who turns checks on or off.
+func ChecksIf(on bool) Checks {
+	if on {
+		return Checked
+	}
+	return Unchecked
+}
+
 // A Grid is the work-items of a launch. In the dimensions past Dims, sizes are
 // 1 and offsets 0. Local is all zeros if the device is to choose, and otherwise
 // divides Global.

@@ -17,11 +17,16 @@ type Fault struct {
 }
 
 func (f *Fault) Error() string {
-	id := strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Item), "[]"), " ", ", ")
-	if len(f.Item) > 1 {
-		id = "(" + id + ")"
+	return fmt.Sprintf("%s: kernel %s, %s: %s", f.Where, f.Kernel, WorkItem(f.Item), f.What)
+}
+
+// WorkItem words the work-item that has a global id.
+func WorkItem(id []int) string {
+	text := strings.ReplaceAll(strings.Trim(fmt.Sprint(id), "[]"), " ", ", ")
+	if len(id) > 1 {
+		text = "(" + text + ")"
 	}
-	return fmt.Sprintf("%s: kernel %s, work-item %s: %s", f.Where, f.Kernel, id, f.What)
+	return "work-item " + text
 }
 
 // Recover, when deferred, turns a panic into an error that says what was being done.

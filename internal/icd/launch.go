@@ -15,7 +15,11 @@ type launch struct {
 	device.Launch
 	command
 	entry   *entry
+	ctx     *Context
 	indices []int // of the argument that each of command.buffers is
+
+	shared    *sharedView   // keeps Launch.Shared alive
+	strayRead *device.Fault // which is reported, but lets the command succeed
 }
 
 var launches sync.Pool
@@ -24,12 +28,17 @@ func newLaunch() *launch {
 	l, _ := launches.Get().(*launch)
 	if l == nil {
 		l = &launch{}
-		l.run, l.end = l.execute, func(bool) { l.recycle() }
+		l.run, l.end = l.execute, l.finish
 	}
 	return l
 }
 
-func (l *launch) recycle() {
+// finish holds no lock, so the context's callback may call the driver.
+func (l *launch) finish(bool) {
+	if l.strayRead != nil {
+		l.ctx.notify(l.strayRead.Error())
+	}
+	l.ctx, l.shared, l.Shared, l.strayRead = nil, nil, nil, nil
 	clear(l.Args)
 	clear(l.buffers)
 	l.Args, l.buffers, l.indices, l.entry = l.Args[:0], l.buffers[:0], l.indices[:0], nil
@@ -55,7 +64,7 @@ func (q *Queue) launch(kind uint32, k *Kernel, g device.Grid, s Sync) error {
 		return cl.INVALID_PROGRAM_EXECUTABLE
 	}
 	l := newLaunch()
-	l.kind, l.entry, l.Grid = kind, e, g
+	l.kind, l.entry, l.ctx, l.Grid, l.Checks = kind, e, q.ctx, g, device.DefaultChecks
 	if err := l.takeArgs(k); err != nil {
 		return err
 	}
@@ -111,5 +120,14 @@ func (l *launch) execute() error {
 			return err
 		}
 	}
-	return l.entry.kernel.Run(context.Background(), &l.Launch)
+	if l.entry.dev.sharesMemory() {
+		// Existing programs read past their buffers, and rely on getting away with it.
+		l.shared = l.ctx.shared.snapshot()
+		l.Shared, l.Checks = l.shared.spans, device.Lenient
+	}
+	err := l.entry.kernel.Run(context.Background(), &l.Launch)
+	if fault, ok := errors.AsType[*device.Fault](err); ok && fault.Read && l.Checks == device.Lenient {
+		l.strayRead, err = fault, nil
+	}
+	return err
 }

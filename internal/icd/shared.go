@@ -15,6 +15,27 @@ import (
 type sharedMemory struct {
 	mu   sync.RWMutex
 	list []allocation // by address
+	view *sharedView  // of list, or nil if that has changed
+}
+
+// A sharedView is the allocations at one moment. It keeps them alive, so a kernel
+// that uses one while the host frees it touches nothing else.
+type sharedView struct {
+	spans []device.Span
+	list  []allocation
+}
+
+func (m *sharedMemory) snapshot() *sharedView {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.view == nil {
+		m.view = &sharedView{make([]device.Span, len(m.list)), slices.Clone(m.list)}
+		for i, a := range m.list {
+			start := uint64(address(a.data))
+			m.view.spans[i] = device.Span{Start: start, End: start + uint64(len(a.data))}
+		}
+	}
+	return m.view
 }
 
 type allocation struct {
@@ -79,7 +100,7 @@ func (c *Context) allocShared(a allocation, size, align int) ([]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	i, _ := m.search(address(a.data))
-	m.list = slices.Insert(m.list, i, a)
+	m.list, m.view = slices.Insert(m.list, i, a), nil
 	return a.data, nil
 }
 
@@ -134,7 +155,7 @@ func (c *Context) Free(addr uintptr, blocking bool) error {
 	if !ok || address(m.list[i].data) != addr {
 		return cl.INVALID_VALUE
 	}
-	m.list = slices.Delete(m.list, i, i+1)
+	m.list, m.view = slices.Delete(m.list, i, i+1), nil
 	return nil
 }
 

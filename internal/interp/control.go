@@ -52,7 +52,10 @@ func (c *compiler) terminator(v ir.Value, starts []int) action {
 	case ir.OpRet:
 		return func(w *item, r []cell) { w.leave(w.gather(r, args)) }
 	}
-	return func(w *item, _ []cell) { w.stop(ended) }
+	return func(w *item, _ []cell) {
+		w.group.checker.end(w)
+		w.stop(ended)
+	}
 }
 
 func (c *compiler) operands(values []ir.Value) []span {

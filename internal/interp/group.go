@@ -6,6 +6,8 @@ import "slices"
 type group struct {
 	*launch
 	id      [3]int
+	index   int      // of id, among the launch's groups
+	strayed bool     // a read of this or an earlier group has been noted
 	objects []object // the launch's, with local memory of its own
 	live    []*item  // in the order of their ids
 	spare   []*item
@@ -26,6 +28,7 @@ func newGroup(l *launch) *group {
 // is running, so one that has ended counts as having arrived.
 func (g *group) run(id [3]int) {
 	g.id = id
+	g.checker.startGroup()
 	for i := range g.objects {
 		if o := &g.objects[i]; o.isLocal() {
 			clear(o.data)
@@ -39,6 +42,9 @@ func (g *group) run(id [3]int) {
 	for len(g.live) > 0 && !g.stopped.Load() {
 		round := g.live
 		open := !slices.ContainsFunc(round, func(w *item) bool { return w.state == running })
+		if open {
+			g.checker.barrier(round)
+		}
 		g.live = g.live[:0]
 		for _, w := range round {
 			if open {
@@ -47,6 +53,7 @@ func (g *group) run(id [3]int) {
 			g.resume(w)
 		}
 	}
+	g.checker.endGroup()
 }
 
 func (g *group) newItem() *item {

@@ -29,11 +29,21 @@ const (
 	maxIntegerBits = 4096
 )
 
-type interpreter struct{ info device.Info }
+type interpreter struct {
+	info     device.Info
+	checking bool
+}
 
 // New returns the interpreter as a device.
-func New() device.Device {
-	return &interpreter{device.Info{
+func New() device.Device { return newInterpreter(false) }
+
+// NewChecker returns an interpreter whose launches also fail at a data race, at a
+// barrier that only part of a group reaches, and for a read of local memory that
+// nothing has written.
+func NewChecker() device.Device { return newInterpreter(true) }
+
+func newInterpreter(checking bool) *interpreter {
+	return &interpreter{checking: checking, info: device.Info{
 		Name:         Name,
 		Description:  "reference interpreter",
 		Units:        runtime.GOMAXPROCS(0),
@@ -52,7 +62,7 @@ func (d *interpreter) Load(*ir.Module) (device.Program, error) {
 }
 
 type program struct {
-	device  device.Device
+	device  *interpreter
 	statics *device.Statics
 }
 
@@ -64,6 +74,9 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	k, err := compile(m.Funcs[0], p.statics)
 	if err != nil {
 		return nil, err
+	}
+	if p.device.checking {
+		return device.Printing(p.device, m.Funcs[0], checkedKernel{k}), nil
 	}
 	return device.Printing(p.device, m.Funcs[0], k), nil
 }

@@ -17,11 +17,16 @@ import (
 // run launches the kernel named test.
 func run(t *testing.T, name, text string, l *device.Launch) error {
 	t.Helper()
+	return runOn(t, interp.New(), name, text, l)
+}
+
+func runOn(t *testing.T, d device.Device, name, text string, l *device.Launch) error {
+	t.Helper()
 	m, err := source.Build(clc.Options{}, source.File{Name: name, Data: []byte(text)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	program, err := interp.New().Load(m)
+	program, err := d.Load(m)
 	if err != nil {
 		t.Fatal(err)
 	}

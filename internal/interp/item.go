@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 
@@ -14,6 +15,7 @@ type item struct {
 	id    [3]int // within the group
 	state state
 	fuel  int // what is left of its turn
+	order ordering
 
 	callers   []frame
 	registers []cell
@@ -56,7 +58,11 @@ const (
 func (w *item) start(id [3]int) {
 	w.id, w.state, w.frame = id, running, frame{}
 	w.callers, w.private, w.stack = w.callers[:0], w.private[:0], w.stack[:0]
+	w.order = ordering{}
 	w.enter(w.group.kernel.entry, w.group.args, span{})
+	for _, f := range w.group.fields {
+		w.remember(w.r[w.fn.params[f.param].start].bits+f.offset, f.cell)
+	}
 }
 
 // takeTurn runs w until it ends, waits or has had its turn.
@@ -80,7 +86,7 @@ func (w *item) gather(r []cell, spans []span) []cell {
 
 func (w *item) enter(fn *function, args []cell, result span) {
 	if len(w.callers) >= maxCallDepth {
-		w.fail(false, "calls nest more than %d deep", maxCallDepth)
+		w.fail("calls nest more than %d deep", maxCallDepth)
 	}
 	base := w.base + len(w.r)
 	if end := base + fn.registers; end > len(w.registers) {
@@ -101,6 +107,9 @@ func (w *item) enter(fn *function, args []cell, result span) {
 }
 
 func (w *item) leave(values []cell) {
+	if len(w.callers) == 1 {
+		w.group.checker.end(w)
+	}
 	callee := w.frame
 	w.frame, w.callers = w.callers[len(w.callers)-1], w.callers[:len(w.callers)-1]
 	if len(w.callers) == 0 {
@@ -116,13 +125,13 @@ func (w *item) leave(values []cell) {
 func (w *item) charge(registers, stack int) {
 	total := registers*int(unsafe.Sizeof(cell{})) + stack
 	if total > maxItemBytes {
-		w.fail(false, "it needs more than %d MiB of private memory", maxItemBytes>>20)
+		w.fail("it needs more than %d MiB of private memory", maxItemBytes>>20)
 	}
 	if total > w.charged {
 		w.group.bytes, w.charged = w.group.bytes+total-w.charged, total
 	}
 	if w.group.bytes > maxGroupBytes {
-		w.fail(false, "its group needs more than %d MiB of private memory", maxGroupBytes>>20)
+		w.fail("its group needs more than %d MiB of private memory", maxGroupBytes>>20)
 	}
 }
 
@@ -148,8 +157,10 @@ func (w *item) query(q ir.Query, dim int) int {
 }
 
 // position returns the innermost source line that w is at. Builtins have none.
-func (w *item) position() ir.Pos {
-	for _, f := range slices.Backward(append(w.callers, w.frame)) {
+func (w *item) position() ir.Pos { return cmp.Or(innermost([]frame{w.frame}), innermost(w.callers)) }
+
+func innermost(frames []frame) ir.Pos {
+	for _, f := range slices.Backward(frames) {
 		if f.pc > 0 && f.fn.pos[f.pc-1] != 0 {
 			return f.fn.pos[f.pc-1]
 		}

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -53,20 +54,37 @@ type launch struct {
 	groups  [3]int
 	args    []cell
 	objects []object
+	fields  []argumentPointer
+	shared  []device.Span
+	lenient bool
+	checker *checker // or nil
 
 	next    atomic.Int64 // the first group that has not started
 	stopped atomic.Bool
 
-	mu       sync.Mutex
-	err      error
-	errGroup int
+	mu                 sync.Mutex
+	failure, strayRead outcome
 }
 
-func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
+// An outcome is an error. Of several it keeps the first of the first group.
+type outcome struct {
+	err   error
+	group int
+}
+
+func (o *outcome) note(err error, group int) {
+	if o.err == nil || group < o.group {
+		*o = outcome{err, group}
+	}
+}
+
+func (k *kernel) Run(ctx context.Context, l *device.Launch) error { return k.launch(ctx, l, nil) }
+
+func (k *kernel) launch(ctx context.Context, l *device.Launch, c *checker) error {
 	if err := ctx.Err(); err != nil || l.IsEmpty() {
 		return err
 	}
-	run := &launch{Grid: l.Grid, kernel: k, objects: slices.Clone(k.objects)}
+	run := &launch{Grid: l.Grid, kernel: k, objects: slices.Clone(k.objects), shared: l.Shared, lenient: l.Checks == device.Lenient, checker: c}
 	run.Local = device.ChooseLocal(l.Grid, k.f.ReqdGroupSize, maxGroupSize)
 	for d, n := range run.Global {
 		run.groups[d] = (n-1)/run.Local[d] + 1
@@ -77,14 +95,16 @@ func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 
 	defer context.AfterFunc(ctx, func() { run.fail(ctx.Err(), -1) })()
 	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), volume(run.groups)) - 1 {
-		helpers.Go(run.work)
+	if c == nil {
+		for range min(runtime.GOMAXPROCS(0), volume(run.groups)) - 1 {
+			helpers.Go(run.work)
+		}
 	}
 	run.work()
 	helpers.Wait()
 	run.mu.Lock()
 	defer run.mu.Unlock()
-	return run.err
+	return cmp.Or(run.failure.err, run.strayRead.err)
 }
 
 // bind makes the kernel's first registers of the arguments, and objects of what they point to.
@@ -113,8 +133,12 @@ func (l *launch) bind(args []device.Arg) error {
 			o.data = data[a.Offset:][:a.Size]
 		}
 		l.args = append(l.args, cell{o.base, origin(len(l.objects))})
+		if whole := l.sharedAt(o.base); whole != nil && device.KindOf(f, i) == device.Buffer {
+			o.base, o.data = whole.base, whole.data
+		}
 		l.objects = append(l.objects, o)
 	}
+	l.findFields(args)
 	var local uint64
 	for _, o := range l.objects {
 		if o.isLocal() {
@@ -126,13 +150,11 @@ func (l *launch) bind(args []device.Arg) error {
 	return nil
 }
 
-// fail stops the launch. Of several errors it keeps that of the first group.
+// fail stops the launch.
 func (l *launch) fail(err error, group int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.err == nil || group < l.errGroup {
-		l.err, l.errGroup = err, group
-	}
+	l.failure.note(err, group)
 	l.stopped.Store(true)
 }
 
@@ -155,6 +177,7 @@ func (l *launch) work() {
 			return
 		}
 		index = int(next)
+		g.index = index
 		g.run(position(index, l.groups))
 	}
 }

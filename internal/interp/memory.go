@@ -18,9 +18,10 @@ func (c *compiler) alloca(v ir.Value) action {
 // their size and alignment. An address picks one.
 var locks [64]sync.Mutex
 
-func fence(*item, []cell) {
+func fence(w *item, _ []cell) {
 	locks[0].Lock()
 	defer locks[0].Unlock()
+	w.group.checker.release(w)
 }
 
 // access is an operation on one value in memory.
@@ -29,6 +30,9 @@ func (c *compiler) access(v ir.Value) action {
 	act := c.plainAccess(v)
 	if in.IsPlain() && (in.Op == ir.OpLoad || in.Op == ir.OpStore) {
 		return act
+	}
+	if order := in.Access().Order(); order != ir.NotAtomic || in.Op != ir.OpLoad && in.Op != ir.OpStore {
+		act = atomically(act, pointer, order >= ir.Release && in.Op != ir.OpLoad)
 	}
 	return func(w *item, r []cell) {
 		w.fuel -= syncCost
@@ -104,7 +108,14 @@ func (c *compiler) combiner(rmw ir.RMW, t ir.Type) func(old, x uint64) uint64 {
 
 // load reads a value. If it is about to be written, write makes a fault say so.
 func (w *item) load(to []cell, p cell, l *layout, write bool) {
+	if l.size == 0 {
+		return
+	}
 	data := w.memory(p, l.size, write)
+	if data == nil {
+		data = w.salvage(p, l.size, uint64(max(l.fields[0].room/8, 1)))
+	}
+	w.group.checker.read(w, p, l.size)
 	w.fuel -= len(to)
 	for i := range l.fields {
 		f := &l.fields[i]
@@ -118,6 +129,7 @@ func (w *item) load(to []cell, p cell, l *layout, write bool) {
 func (w *item) store(p cell, from []cell, l *layout) {
 	data := w.memory(p, l.size, true)
 	w.fuel -= len(from)
+	w.group.checker.beforeWrite(data)
 	for i := range l.fields {
 		f := &l.fields[i]
 		f.put(data, from[i].bits)
@@ -125,6 +137,7 @@ func (w *item) store(p cell, from []cell, l *layout) {
 			w.remember(p.bits+uint64(f.at/8), from[i])
 		}
 	}
+	w.group.checker.write(w, p, data)
 }
 
 // block is a MemCopy or a MemSet. With a size of zero the pointers may be anything.
@@ -138,10 +151,12 @@ func (c *compiler) block(v ir.Value) action {
 			return
 		}
 		data := w.memory(r[to], r[size].bits, true)
+		w.group.checker.beforeWrite(data)
 		data[0] = byte(r[from].bits)
 		for done := 1; done < len(data); done *= 2 {
 			copy(data[done:], data[:done])
 		}
+		w.group.checker.write(w, r[to], data)
 		w.fuel -= len(data) / 64
 	}
 }
@@ -150,8 +165,14 @@ func (w *item) copyMemory(to, from cell, size uint64) {
 	if size == 0 {
 		return
 	}
-	source := w.memory(from, size, false)
-	w.fuel -= copy(w.memory(to, size, true), source) / 64
+	source, target := w.memory(from, size, false), w.memory(to, size, true)
+	if source == nil {
+		source = w.salvage(from, size, 1)
+	}
+	w.group.checker.read(w, from, size)
+	w.group.checker.beforeWrite(target)
+	w.fuel -= copy(target, source) / 64
+	w.group.checker.write(w, to, target)
 	pointers := append(w.moved[:0], w.pointersIn(from.bits, size)...)
 	clear(w.pointersIn(to.bits, size))
 	for i, p := range pointers {

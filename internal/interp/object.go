@@ -58,6 +58,11 @@ func (o *object) holds(addr, size uint64) bool {
 	return offset <= uint64(len(o.data)) && size <= uint64(len(o.data))-offset
 }
 
+// describe words the element that an access of some size finds at addr.
+func (o *object) describe(addr, size uint64) string {
+	return fmt.Sprintf("index %d of %v", (addr-o.base)/cmp.Or(o.element, size), o.variable)
+}
+
 func (o *object) isLocal() bool { return o.base&localBase != 0 }
 
 func alignUp(addr, align uint64) uint64 { return (addr + align - 1) &^ (align - 1) }
@@ -119,57 +124,4 @@ func (w *item) recall(addr, bits uint64) origin {
 		return known[0].origin
 	}
 	return unknown
-}
-
-// memory returns the size bytes at p, or ends the launch if p may not touch them.
-func (w *item) memory(p cell, size uint64, write bool) []byte {
-	o := w.objectOf(p, size)
-	if o == nil || !o.holds(p.bits, size) || write && o.readOnly {
-		w.stray(o, p.bits, size, write)
-	}
-	return o.data[p.bits-o.base:][:size]
-}
-
-func (w *item) objectOf(p cell, size uint64) *object {
-	shared := w.group.objects
-	switch i := int(p.origin); {
-	case p.origin == unknown:
-	case i < len(shared):
-		return &shared[i]
-	case i-len(shared) < len(w.private):
-		return &w.private[i-len(shared)]
-	}
-	var near *object
-	for _, objects := range [...][]object{shared[firstGlobal:], w.private} {
-		for i := range objects {
-			if o := &objects[i]; o.holds(p.bits, size) {
-				return o
-			} else if o.holds(p.bits, 0) {
-				near = o
-			}
-		}
-	}
-	return near
-}
-
-// stray reports an access that is not allowed. o is the object that was meant, if one is known.
-func (w *item) stray(o *object, addr, size uint64, write bool) {
-	switch {
-	case o == nil:
-		w.fail(!write, "%s", device.Astray(write, addr))
-	case o.holds(addr, size):
-		w.fail(false, "write to %v, which is constant", o.variable)
-	}
-	element := cmp.Or(o.element, size)
-	w.fail(!write, "%s", device.OutOfBounds(write, o.String(), int64(addr-o.base), int64(len(o.data)), int64(element)))
-}
-
-// fail ends the launch.
-func (w *item) fail(read bool, format string, args ...any) {
-	f := w.group.kernel.f
-	fault := &device.Fault{Kernel: f.Name, Where: f.Module.Where(w.position()), What: fmt.Sprintf(format, args...), Read: read}
-	for dim := range w.group.Dims {
-		fault.Item = append(fault.Item, w.query(ir.GlobalID, dim))
-	}
-	panic(fault)
 }

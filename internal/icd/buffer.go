@@ -33,6 +33,7 @@ type Buffer struct {
 // A mapping is a part of a buffer that the host can reach.
 type mapping struct {
 	span
+	data     []byte
 	writable bool
 }
 
@@ -54,27 +55,37 @@ func (c *Context) NewBuffer(props []uint64, flags uint64, size int, host *byte) 
 	case (host != nil) != (flags&(cl.MEM_USE_HOST_PTR|cl.MEM_COPY_HOST_PTR) != 0):
 		return nil, cl.INVALID_HOST_PTR
 	}
-	var data []byte
-	if host != nil {
-		data = unsafe.Slice(host, size)
+	store, err := c.newStorage(size, host, flags&cl.MEM_USE_HOST_PTR != 0)
+	if err != nil {
+		return nil, err
 	}
-	if flags&cl.MEM_USE_HOST_PTR == 0 {
-		own, err := allocate(size)
-		if err != nil {
-			return nil, cl.MEM_OBJECT_ALLOCATION_FAILURE
-		}
-		copy(own, data)
-		data = own
-	} else if rest := c.shared.from(address(data)); rest != nil && len(rest) < size {
-		return nil, cl.INVALID_BUFFER_SIZE
-	}
-	b := &Buffer{span: hostSpan(data), ctx: c, flags: pick(flags == 0, cl.MEM_READ_WRITE, flags), properties: slices.Clone(props)}
-	b.OnDestroy(func() {
-		// A kernel's arguments may still point here, and must not keep the memory.
-		b.store.free()
-		b.store.host = nil
-	})
+	b := &Buffer{span: store.all(), ctx: c, flags: pick(flags == 0, cl.MEM_READ_WRITE, flags), properties: slices.Clone(props)}
+	b.OnDestroy(store.free) // a kernel's arguments may still point here, and must not keep the memory
 	return b, b.register(b, &c.object, cl.INVALID_MEM_OBJECT)
+}
+
+// newStorage returns size bytes: those at host, or a copy of them, or zeros.
+func (c *Context) newStorage(size int, host *byte, inPlace bool) (*storage, error) {
+	if inPlace {
+		data := unsafe.Slice(host, size)
+		if rest := c.shared.from(address(data)); rest != nil && len(rest) < size {
+			return nil, cl.INVALID_BUFFER_SIZE
+		}
+		return hostSpan(data).store, nil
+	}
+	s := &storage{size: size}
+	if host == nil && len(c.devices) > 1 {
+		return s, nil // its first command shows where it belongs
+	}
+	err := s.settle(pick(len(c.devices) == 1, c.devices[0], nil))
+	if err == nil && host != nil {
+		err = s.all().write(unsafe.Slice(host, size))
+	}
+	if err != nil {
+		s.free()
+		return nil, cl.MEM_OBJECT_ALLOCATION_FAILURE
+	}
+	return s, nil
 }
 
 // NewSubBuffer is clCreateSubBuffer.
@@ -116,7 +127,10 @@ func (b *Buffer) checkHost(read, write bool) error {
 
 // Info is clGetMemObjectInfo.
 func (b *Buffer) Info(param uint32) (any, error) {
-	usesHost := b.flags&cl.MEM_USE_HOST_PTR != 0
+	var host []byte
+	if b.flags&cl.MEM_USE_HOST_PTR != 0 {
+		host, _ = b.pin() // it has nothing to allocate
+	}
 	switch param {
 	case cl.MEM_TYPE:
 		return uint32(cl.MEM_OBJECT_BUFFER), nil
@@ -125,7 +139,7 @@ func (b *Buffer) Info(param uint32) (any, error) {
 	case cl.MEM_SIZE:
 		return b.size, nil
 	case cl.MEM_HOST_PTR:
-		return pick(usesHost, uint64(address(b.bytes())), 0), nil
+		return uint64(address(host)), nil
 	case cl.MEM_MAP_COUNT:
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -142,7 +156,7 @@ func (b *Buffer) Info(param uint32) (any, error) {
 	case cl.MEM_OFFSET:
 		return b.offset, nil
 	case cl.MEM_USES_SVM_POINTER:
-		return usesHost && b.ctx.shared.from(address(b.bytes())) != nil, nil
+		return b.ctx.shared.from(address(host)) != nil, nil
 	case cl.MEM_PROPERTIES:
 		return b.properties, nil
 	}
@@ -162,15 +176,19 @@ func (q *Queue) Map(b *Buffer, flags uint64, offset, size int, s Sync) ([]byte, 
 	if err := b.checkHost(flags&cl.MAP_READ != 0, flags&^cl.MAP_READ != 0); err != nil {
 		return nil, err
 	}
+	data, err := part.pin()
+	if err != nil {
+		return nil, err
+	}
 	c := command{kind: cl.COMMAND_MAP_BUFFER, buffers: []*Buffer{b}}
 	if flags != cl.MAP_WRITE_INVALIDATE_REGION {
-		c.run = part.fetch
+		c.run = func() error { return part.read(data) }
 	}
 	if err := q.enqueue(c, s); err != nil {
 		return nil, err
 	}
-	b.addMapping(&mapping{part, flags != cl.MAP_READ})
-	return part.bytes(), nil
+	b.addMapping(&mapping{part, data, flags != cl.MAP_READ})
+	return data, nil
 }
 
 // Unmap is clEnqueueUnmapMemObject.
@@ -181,7 +199,7 @@ func (q *Queue) Unmap(b *Buffer, addr uintptr, s Sync) error {
 	}
 	c := command{kind: cl.COMMAND_UNMAP_MEM_OBJECT, buffers: []*Buffer{b}}
 	if m.writable {
-		c.run = m.publish
+		c.run = func() error { return m.write(m.data) }
 	}
 	err := q.enqueue(c, s)
 	if err != nil {
@@ -199,7 +217,7 @@ func (b *Buffer) addMapping(m *mapping) {
 func (b *Buffer) takeMapping(addr uintptr) *mapping {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	i := slices.IndexFunc(b.mappings, func(m *mapping) bool { return address(m.bytes()) == addr })
+	i := slices.IndexFunc(b.mappings, func(m *mapping) bool { return address(m.data) == addr })
 	if i < 0 {
 		return nil
 	}

@@ -268,7 +268,7 @@ func (b *build) load(d *Device) *build {
 	var errs []error
 	for _, f := range source.Kernels(m) {
 		k, err := program.Kernel(f)
-		errs, loaded.entries = append(errs, err), append(loaded.entries, &entry{device.NewLimits(d.info, f), d, k, b.argInfo})
+		errs, loaded.entries = append(errs, err), append(loaded.entries, &entry{Limits: device.NewLimits(d.info, f), dev: d, kernel: k, argInfo: b.argInfo})
 	}
 	if err := errors.Join(errs...); err != nil {
 		return loaded.fail(err)

@@ -18,11 +18,6 @@ type Context struct {
 	notify     func(message string)
 	shared     sharedMemory
 
-	// Where buffers move between the host and a GPU, one command runs at a
-	// time. That is what guards their storage.
-	hasGPU bool
-	moving sync.Mutex
-
 	mu     sync.Mutex
 	queues []*Queue
 }
@@ -43,7 +38,7 @@ func NewContext(props []uint64, devices []*Device, notify func(message string)) 
 	c := &Context{properties: slices.Clone(props), notify: notify}
 	for _, d := range devices {
 		if !c.has(d) {
-			c.devices, c.hasGPU = append(c.devices, d), c.hasGPU || d.info.GPU
+			c.devices = append(c.devices, d)
 		}
 	}
 	return c, c.register(c, nil, cl.INVALID_CONTEXT)

@@ -13,6 +13,7 @@ type Event struct {
 	ctx   *Context
 	queue *Queue // nil for a user event
 	kind  uint32
+	next  func() // the command after it in an in-order queue, which guards this
 
 	// status only falls: from CL_QUEUED to CL_COMPLETE, or below that to an error.
 	status atomic.Int32
@@ -109,8 +110,17 @@ func (e *Event) end(status int32) {
 	}
 }
 
+func (e *Event) hasCallbacks() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.callbacks) > 0
+}
+
 func (e *Event) await() (status int32) {
 	if e.status.Load() > cl.COMPLETE {
+		if e.queue != nil {
+			e.queue.help()
+		}
 		e.ended.Wait()
 	}
 	return e.status.Load()

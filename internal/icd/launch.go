@@ -71,6 +71,7 @@ func (q *Queue) launch(kind uint32, k *Kernel, g device.Grid, s Sync) error {
 	if err := e.Check(&l.Launch); err != nil {
 		return launchStatus(err)
 	}
+	l.long = e.pace.isLong(&l.Grid)
 	return q.enqueue(l.command, s)
 }
 
@@ -114,6 +115,7 @@ func (l *launch) execute() error {
 	if l.IsEmpty() {
 		return nil
 	}
+	defer l.entry.pace.note(&l.Grid, l.entry.dev.Now(), l.entry.dev)
 	for i, b := range l.buffers {
 		var err error
 		if l.Args[l.indices[i]], err = b.arg(l.entry.dev); err != nil {

@@ -41,6 +41,7 @@ type entry struct {
 	dev     *Device
 	kernel  device.Kernel
 	argInfo bool
+	pace    pace
 }
 
 // NewProgram is clCreateProgramWithSource.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/icd/cl"
@@ -12,9 +13,8 @@ import (
 
 // A Queue runs commands on a device, one at a time.
 //
-// A command that has nothing to wait for runs at once, on the caller's thread,
-// and leaves no trace in the queue. Only a user event can hold a command up;
-// each that is held up, or stands behind one that is, gets a goroutine.
+// A short command that has nothing to wait for runs at once, on the caller's
+// thread, and leaves no trace in the queue. Any other gets a goroutine.
 type Queue struct {
 	object
 	ctx        *Context
@@ -25,6 +25,7 @@ type Queue struct {
 	running sync.Mutex
 	failed  atomic.Bool  // a command has failed, and no call has said so
 	waiting atomic.Int32 // len(pending)
+	offered atomic.Pointer[offer]
 
 	mu      sync.Mutex
 	pending map[*Event]struct{}
@@ -113,6 +114,17 @@ type command struct {
 	buffers []*Buffer      // held until it ends
 	run     func() error   // may be nil
 	end     func(ran bool) // may be nil; called with no lock held
+	long    bool           // it is likely to take longCommand or more
+}
+
+// longCommand is long enough to be worth waking a thread for, so that the caller can go on.
+const longCommand = 200 * time.Microsecond
+
+// An offer is a long command that could start, and has not. A caller that turns
+// to wait before its goroutine wakes runs it instead, and so loses no time.
+type offer struct {
+	event *Event
+	run   func()
 }
 
 // Marker is clEnqueueMarkerWithWaitList.
@@ -156,17 +168,18 @@ func (q *Queue) enqueue(c command, s Sync) error {
 		return err
 	}
 	var e *Event
-	if !ready || s.Event != nil {
+	now := ready && (s.Blocking || !c.long)
+	if !now || s.Event != nil {
 		var err error
 		if e, err = q.newEvent(c.kind, s.Event); err != nil {
 			dropAll(c.buffers)
 			return err
 		}
 	}
-	if ready {
+	if now {
 		e.end(q.perform(c, e))
 	} else {
-		q.postpone(c, e, slices.Clone(s.Wait))
+		q.postpone(c, e, slices.Clone(s.Wait), ready)
 	}
 	if !s.Blocking {
 		return nil
@@ -195,7 +208,7 @@ func dropAll(buffers []*Buffer) {
 
 // postpone runs c once the events of its wait list, and the commands that the
 // queue puts before it, have ended. Only the former pass on their failure.
-func (q *Queue) postpone(c command, e *Event, wait []*Event) {
+func (q *Queue) postpone(c command, e *Event, wait []*Event, ready bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	inOrder := q.flags&cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
@@ -205,13 +218,14 @@ func (q *Queue) postpone(c command, e *Event, wait []*Event) {
 	} else if q.barrier != nil {
 		before = append(before, q.barrier)
 	}
+	alone := len(q.pending) == 0
 	if inOrder || c.kind == cl.COMMAND_BARRIER {
 		q.barrier = e
 	}
 	q.pending[e] = struct{}{}
 	q.waiting.Add(1)
 
-	go func() {
+	run := func() {
 		awaitAll(before)
 		if awaitAll(wait) {
 			e.end(q.perform(c, e))
@@ -219,7 +233,31 @@ func (q *Queue) postpone(c command, e *Event, wait []*Event) {
 			c.release(false)
 			e.end(int32(cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
 		}
-	}()
+	}
+	switch {
+	case ready && alone:
+		o := &offer{e, run}
+		q.offered.Store(o)
+		go q.take(o)
+	case inOrder && before != nil:
+		before[0].next = run // however many commands wait in line, they need no goroutines yet
+	default:
+		go run()
+	}
+}
+
+func (q *Queue) take(o *offer) {
+	if q.offered.CompareAndSwap(o, nil) {
+		o.run()
+	}
+}
+
+// help runs the command on offer, for a caller that would wait for it. Callbacks
+// stay off that thread, which may hold a lock that they need.
+func (q *Queue) help() {
+	if o := q.offered.Load(); o != nil && !o.event.hasCallbacks() {
+		q.take(o)
+	}
 }
 
 // forget removes an event that has ended from those that are pending.
@@ -230,6 +268,10 @@ func (q *Queue) forget(e *Event) {
 	q.waiting.Store(int32(len(q.pending)))
 	if q.barrier == e {
 		q.barrier = nil
+	}
+	if e.next != nil {
+		go e.next()
+		e.next = nil
 	}
 }
 
@@ -251,10 +293,16 @@ func (q *Queue) run(c command) (err error) {
 	if c.run == nil {
 		return nil
 	}
-	lock := pick(q.ctx.hasGPU, &q.ctx.moving, &q.running)
-	lock.Lock()
-	defer lock.Unlock()
+	q.running.Lock()
+	defer q.running.Unlock()
 	defer device.Recover(&err, "running a command")
+	if len(q.ctx.devices) > 1 {
+		for _, b := range c.buffers {
+			if err := b.store.settle(q.dev); err != nil {
+				return err
+			}
+		}
+	}
 	return c.run()
 }
 

@@ -23,7 +23,7 @@ func (r *rig) after(q *Queue, k *Kernel, b *Buffer, d int32, wait ...*Event) *Ev
 func TestInOrderQueue(t *testing.T) {
 	r := defaultRig(t)
 	k, b, gate := r.kernel(digit), r.buffer(0), must(r.ctx.NewUserEvent())
-	r.after(r.q, k, b, 1)
+	r.ok(Wait([]*Event{r.after(r.q, k, b, 1)}))
 	r.after(r.q, k, b, 2, gate)
 	last := r.after(r.q, k, b, 3)
 	r.holds(must(r.ctx.NewQueue(r.q.dev, 0)), b, 1)

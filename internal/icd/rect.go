@@ -53,7 +53,7 @@ func (r Rect) inBuffer(buffer *Buffer, region [3]int) (box, error) {
 func (r Rect) inHost(host *byte, region [3]int) (box, error) {
 	b, err := r.place(region)
 	if err = cmp.Or(err, required(host != nil)); err == nil {
-		b.store = &storage{host: unsafe.Slice(host, b.offset+b.size)}
+		b.store = hostSpan(unsafe.Slice(host, b.offset+b.size)).store
 	}
 	return b, err
 }
@@ -61,16 +61,16 @@ func (r Rect) inHost(host *byte, region [3]int) (box, error) {
 func (b *box) rows() int { return b.region[1] * b.region[2] }
 
 // row returns a row; they lie in order of address.
-func (b *box) row(i int) []byte {
-	return b.bytes()[i/b.region[1]*b.SlicePitch+i%b.region[1]*b.RowPitch:][:b.region[0]]
+func (b *box) row(i int) span {
+	return span{b.store, b.offset + i/b.region[1]*b.SlicePitch + i%b.region[1]*b.RowPitch, b.region[0]}
 }
 
 func (b *box) overlaps(other *box) bool {
 	for i, j := 0, 0; b.store == other.store && i < b.rows() && j < other.rows(); {
 		switch x, y := b.row(i), other.row(j); {
-		case overlap(x, y):
+		case x.overlaps(y):
 			return true
-		case address(x) < address(y):
+		case x.offset < y.offset:
 			i++
 		default:
 			j++
@@ -113,14 +113,15 @@ func (q *Queue) CopyRect(src *Buffer, inSrc Rect, dst *Buffer, inDst Rect, regio
 }
 
 func copyBox(kind uint32, to, from box, buffers ...*Buffer) command {
-	return command{kind: kind, buffers: buffers, run: func() error {
-		// The gaps between the rows are published too, so they must be current.
-		if err := cmp.Or(from.fetch(), to.fetch()); err != nil {
+	return transfer(kind, to.rows()*to.region[0], func() error {
+		source, sourceErr := from.view()
+		target, targetErr := to.view() // the gaps between its rows are written back too
+		if err := cmp.Or(sourceErr, targetErr); err != nil {
 			return err
 		}
 		for i := range to.rows() {
-			copy(to.row(i), from.row(i))
+			copy(target[to.row(i).offset-to.offset:][:to.region[0]], source[from.row(i).offset-from.offset:])
 		}
-		return to.publish()
-	}}
+		return to.write(target)
+	}, buffers...)
 }

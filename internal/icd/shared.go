@@ -202,7 +202,7 @@ func (q *Queue) Memcpy(kind uint32, to, from []byte, s Sync) error {
 	if overlap(to, from) {
 		return cl.MEM_COPY_OVERLAP
 	}
-	return q.enqueue(command{kind: kind, run: func() error { return hostSpan(to).write(from) }}, s)
+	return q.enqueue(transfer(kind, len(to), func() error { return hostSpan(to).write(from) }), s)
 }
 
 // MemFill is clEnqueueSVMMemFill or its USM twin.

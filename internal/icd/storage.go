@@ -1,20 +1,27 @@
 package icd
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/icd/cl"
 )
 
-// A storage is the bytes of a buffer and its sub-buffers. They are in host
-// memory until a kernel on a GPU needs them, and then stay on that GPU until
-// another device does. Only commands touch it; see Context.moving.
+// A storage is the bytes of a buffer and its sub-buffers. They are current in one
+// place, the host or a GPU, and move when a kernel needs them in another.
 type storage struct {
-	host  []byte
-	owner *Device       // the GPU that has the bytes, if any
-	copy  device.Memory // the owner's
+	size int
+
+	mu     sync.Mutex
+	owner  *Device                   // the GPU that has the bytes, if any
+	copies map[*Device]device.Memory // kept, since a kernel may still be reading one
+	host   []byte                    // nil while the host has no use for it
+	pinned bool                      // the host program has pointers into host
 }
+
+// stagingSize bounds the host memory that a copy or a fill on a GPU goes through.
+const stagingSize = 8 << 20
 
 // allocate returns zeros in host memory, aligned for any type.
 func allocate(size int) ([]byte, error) {
@@ -32,39 +39,79 @@ func overlap(a, b []byte) bool {
 	return max(address(a), address(b)) < min(address(a)+uintptr(len(a)), address(b)+uintptr(len(b)))
 }
 
+// settle gives bytes that are nowhere yet their first place, on d.
+func (s *storage) settle(d *Device) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.owner != nil || s.host != nil {
+		return nil
+	}
+	return s.move(d)
+}
+
 // moveTo puts the bytes where d's kernels see them. A nil d is the host.
 func (s *storage) moveTo(d *Device) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.move(d)
+}
+
+// move is moveTo with the lock held.
+func (s *storage) move(d *Device) (err error) {
 	if d != nil && d.sharesMemory() {
 		d = nil
 	}
-	if s.owner == d {
+	if s.owner == d && d != nil {
 		return nil
 	}
-	if err := s.all().fetch(); err != nil {
-		return err
+	if d == nil || s.owner != nil {
+		err = s.needHost()
 	}
-	s.free()
-	if d == nil {
-		return nil
+	if err == nil && s.owner != nil {
+		err = s.copies[s.owner].Read(s.host, 0)
 	}
-	m, err := d.dev.Alloc(len(s.host))
-	if err != nil {
-		return err
+	if err == nil && d != nil {
+		err = s.upload(d)
 	}
-	if err := m.Write(s.host, 0); err != nil {
-		m.Free()
-		return err
+	if err == nil {
+		s.owner = d
 	}
-	s.owner, s.copy = d, m
-	return nil
+	return err
 }
 
-// free releases the GPU's copy.
-func (s *storage) free() {
-	if s.owner != nil {
-		s.copy.Free()
-		s.owner, s.copy = nil, nil
+func (s *storage) needHost() (err error) {
+	if s.host == nil {
+		s.host, err = allocate(s.size)
 	}
+	return err
+}
+
+func (s *storage) upload(d *Device) error {
+	if s.copies[d] == nil {
+		m, err := d.dev.Alloc(s.size)
+		if err != nil {
+			return err
+		}
+		if s.copies == nil {
+			s.copies = map[*Device]device.Memory{}
+		}
+		s.copies[d] = m
+	}
+	err := s.copies[d].Write(s.host, 0)
+	if err == nil && !s.pinned {
+		s.host = nil
+	}
+	return err
+}
+
+// free releases all memory, which no command may be using.
+func (s *storage) free() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.copies {
+		m.Free()
+	}
+	s.owner, s.copies, s.host = nil, nil, nil
 }
 
 // A span is a range of a storage.
@@ -73,10 +120,10 @@ type span struct {
 	offset, size int
 }
 
-func (s *storage) all() span { return span{s, 0, len(s.host)} }
+func (s *storage) all() span { return span{s, 0, s.size} }
 
 // hostSpan treats memory of the host program as a storage.
-func hostSpan(data []byte) span { return (&storage{host: data}).all() }
+func hostSpan(data []byte) span { return (&storage{size: len(data), host: data, pinned: true}).all() }
 
 // part returns a range within s.
 func (s span) part(offset, size int) (span, error) {
@@ -86,27 +133,63 @@ func (s span) part(offset, size int) (span, error) {
 	return span{s.store, s.offset + offset, size}, nil
 }
 
-// bytes returns the span's host memory, which is current after a fetch.
-func (s span) bytes() []byte { return s.store.host[s.offset:][:s.size:s.size] }
+func (s span) overlaps(t span) bool {
+	return s.store == t.store && max(s.offset, t.offset) < min(s.offset+s.size, t.offset+t.size)
+}
 
-func (s span) fetch() error { return s.read(s.bytes()) }
+func (s span) of(all []byte) []byte { return all[s.offset:][:s.size:s.size] }
 
-// publish makes what is in the span's host memory its contents.
-func (s span) publish() error { return s.write(s.bytes()) }
+// pin returns the span's host memory, which from now on stays where it is. While
+// a GPU has the bytes, only a read into it makes it current.
+func (s span) pin() ([]byte, error) {
+	s.store.mu.Lock()
+	defer s.store.mu.Unlock()
+	if err := s.store.needHost(); err != nil {
+		return nil, err
+	}
+	s.store.pinned = true
+	return s.of(s.store.host), nil
+}
+
+// place returns where the bytes are, once they are settled.
+func (s span) place() device.Arg {
+	s.store.mu.Lock()
+	defer s.store.mu.Unlock()
+	return s.current()
+}
+
+func (s span) current() device.Arg {
+	if s.store.owner == nil {
+		return device.Arg{Bytes: s.of(s.store.host)}
+	}
+	return device.Arg{Memory: s.store.copies[s.store.owner], Offset: s.offset, Size: s.size}
+}
+
+// arg returns the span as an argument of a kernel on d.
+func (s span) arg(d *Device) (device.Arg, error) {
+	s.store.mu.Lock()
+	defer s.store.mu.Unlock()
+	if err := s.store.move(d); err != nil {
+		return device.Arg{}, err
+	}
+	return s.current(), nil
+}
 
 func (s span) read(to []byte) error {
-	if s.store.owner != nil {
-		return s.store.copy.Read(to, s.offset)
+	at := s.place()
+	if at.Memory != nil {
+		return at.Memory.Read(to, at.Offset)
 	}
-	move(to, s.bytes())
+	move(to, at.Bytes)
 	return nil
 }
 
 func (s span) write(from []byte) error {
-	if s.store.owner != nil {
-		return s.store.copy.Write(from, s.offset)
+	at := s.place()
+	if at.Memory != nil {
+		return at.Memory.Write(from, at.Offset)
 	}
-	move(s.bytes(), from)
+	move(at.Bytes, from)
 	return nil
 }
 
@@ -116,13 +199,56 @@ func move(to, from []byte) {
 	}
 }
 
-// arg returns the span as an argument of a kernel on d.
-func (s span) arg(d *Device) (device.Arg, error) {
-	if err := s.store.moveTo(d); err != nil {
-		return device.Arg{}, err
+// view returns the bytes themselves if the host has them, and otherwise a copy.
+// Either way, writing the result back makes changes to it count.
+func (s span) view() ([]byte, error) {
+	if at := s.place(); at.Memory == nil {
+		return at.Bytes, nil
 	}
-	if s.store.owner == nil {
-		return device.Arg{Bytes: s.bytes()}, nil
+	data, err := allocate(s.size)
+	if err != nil {
+		return nil, err
 	}
-	return device.Arg{Memory: s.store.copy, Offset: s.offset, Size: s.size}, nil
+	return data, s.read(data)
+}
+
+// copyFrom copies a span of the same size.
+func (s span) copyFrom(from span) error {
+	if at := from.place(); at.Memory == nil {
+		return s.write(at.Bytes)
+	}
+	if at := s.place(); at.Memory == nil {
+		return from.read(at.Bytes)
+	}
+	return s.stage(make([]byte, min(s.size, stagingSize)), func(piece []byte, offset int) error {
+		return span{from.store, from.offset + offset, len(piece)}.read(piece)
+	})
+}
+
+// fill repeats a pattern whose size is a power of two.
+func (s span) fill(pattern []byte) error {
+	at := s.place()
+	data := at.Bytes
+	if at.Memory != nil {
+		data = make([]byte, min(s.size, stagingSize))
+	}
+	// Each copy doubles what is filled, until its source would outgrow the cache.
+	for n := copy(data, pattern); n < len(data); {
+		n += copy(data[n:], data[:min(n, 16<<10)])
+	}
+	return s.stage(data, func([]byte, int) error { return nil })
+}
+
+// stage writes the span in pieces that prepare leaves in room.
+func (s span) stage(room []byte, prepare func(piece []byte, offset int) error) error {
+	for offset := 0; offset < s.size; offset += len(room) {
+		piece := room[:min(len(room), s.size-offset)]
+		if err := prepare(piece, offset); err != nil {
+			return err
+		}
+		if err := (span{s.store, s.offset + offset, len(piece)}).write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,13 +8,21 @@ import (
 	"github.com/weftcompute/weft/internal/icd/cl"
 )
 
+// longTransfer is about how many bytes are copied in the time of a long command.
+const longTransfer = 2 << 20
+
+// transfer returns a command that moves size bytes.
+func transfer(kind uint32, size int, run func() error, buffers ...*Buffer) command {
+	return command{kind: kind, buffers: buffers, run: run, long: size >= longTransfer}
+}
+
 // Read is clEnqueueReadBuffer.
 func (q *Queue) Read(b *Buffer, offset int, to []byte, s Sync) error {
 	from, err := b.part(offset, len(to))
 	if err = cmp.Or(err, required(to != nil), b.checkHost(true, false)); err != nil {
 		return err
 	}
-	return q.enqueue(command{kind: cl.COMMAND_READ_BUFFER, buffers: []*Buffer{b}, run: func() error { return from.read(to) }}, s)
+	return q.enqueue(transfer(cl.COMMAND_READ_BUFFER, len(to), func() error { return from.read(to) }, b), s)
 }
 
 // Write is clEnqueueWriteBuffer.
@@ -23,7 +31,7 @@ func (q *Queue) Write(b *Buffer, offset int, from []byte, s Sync) error {
 	if err = cmp.Or(err, required(from != nil), b.checkHost(false, true)); err != nil {
 		return err
 	}
-	return q.enqueue(command{kind: cl.COMMAND_WRITE_BUFFER, buffers: []*Buffer{b}, run: func() error { return to.write(from) }}, s)
+	return q.enqueue(transfer(cl.COMMAND_WRITE_BUFFER, len(from), func() error { return to.write(from) }, b), s)
 }
 
 // Copy is clEnqueueCopyBuffer.
@@ -33,15 +41,10 @@ func (q *Queue) Copy(src, dst *Buffer, srcOffset, dstOffset, size int, s Sync) e
 	if err := cmp.Or(srcErr, dstErr, required(size > 0)); err != nil {
 		return err
 	}
-	if from.store == to.store && overlap(from.bytes(), to.bytes()) {
+	if from.overlaps(to) {
 		return cl.MEM_COPY_OVERLAP
 	}
-	return q.enqueue(command{kind: cl.COMMAND_COPY_BUFFER, buffers: []*Buffer{src, dst}, run: func() error {
-		if err := from.fetch(); err != nil {
-			return err
-		}
-		return to.write(from.bytes())
-	}}, s)
+	return q.enqueue(transfer(cl.COMMAND_COPY_BUFFER, size, func() error { return to.copyFrom(from) }, src, dst), s)
 }
 
 // Fill is clEnqueueFillBuffer.
@@ -59,14 +62,7 @@ func (q *Queue) fill(c command, to span, start uintptr, pattern []byte, s Sync) 
 		return cl.INVALID_VALUE
 	}
 	pattern = slices.Clone(pattern)
-	c.run = func() error {
-		// Each copy doubles what is filled, until its source would outgrow the cache.
-		data := to.bytes()
-		for n := copy(data, pattern); n < len(data); {
-			n += copy(data[n:], data[:min(n, 16<<10)])
-		}
-		return to.publish()
-	}
+	c.run, c.long = func() error { return to.fill(pattern) }, to.size >= longTransfer
 	return q.enqueue(c, s)
 }
 

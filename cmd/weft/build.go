@@ -26,11 +26,12 @@ type buildFlags struct {
 func buildCommand() *cobra.Command {
 	var b buildFlags
 	cmd := &cobra.Command{
-		Use:   "build FILE... --emit llvm|ptx|asm [-o OUT]",
+		Use:   "build FILE... --emit llvm|bitcode|ptx|asm [-o OUT]",
 		Short: "Write a program as LLVM IR, PTX or the CPU's assembly",
 		Long: `Compile and link the files, and write the result in one of these forms:
 
   llvm    the linked program as LLVM IR text, not optimised
+  bitcode the same as LLVM bitcode
   ptx     PTX for all kernels and any launch; it needs no GPU
   asm     the CPU's code for each kernel, which depends on the launch`,
 		Example: `  weft build kernel.cl --emit ptx -o kernel.ptx
@@ -39,7 +40,7 @@ func buildCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&b.emit, "emit", "", "the `FORM` to write: llvm, ptx or asm")
+	flags.StringVar(&b.emit, "emit", "", "the `FORM` to write: llvm, bitcode, ptx or asm")
 	flags.StringVarP(&b.output, "output", "o", "", "write to `OUT` (default: the standard output)")
 	flags.StringVar(&b.kernel, "kernel", "", "for asm, the `NAME` of a kernel (default: all)")
 	flags.StringVar(&b.device, "device", "cpu", "for asm, the `NAME` of a CPU device, which this machine need not have")
@@ -64,12 +65,14 @@ func (b *buildFlags) emitter() (func(io.Writer, *ir.Module) error, error) {
 	switch b.emit {
 	case "llvm":
 		return llvm.Print, nil
+	case "bitcode":
+		return llvm.WriteBitcode, nil
 	case "ptx":
 		return emitPTX, nil
 	case "asm":
 		return b.emitAssembly, nil
 	case "":
-		return nil, errors.New("--emit is missing; give llvm, ptx or asm")
+		return nil, errors.New("--emit is missing; give llvm, bitcode, ptx or asm")
 	}
 	return nil, fmt.Errorf("--emit %s is not supported", b.emit)
 }

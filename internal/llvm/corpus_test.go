@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -80,7 +81,20 @@ func TestSharedModulesAreRead(t *testing.T) {
 // llvmTool runs a tool of LLVM 22 as a filter.
 func llvmTool(t *testing.T, tool, input string, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, tool+"-22"), args...)
+	return versionedTool(t, tool, 22, input, args...)
+}
+
+// accepts reports whether a version of LLVM reads text.
+func accepts(t *testing.T, version int, text string) bool {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "llvm-as-"+strconv.Itoa(version)), "--disable-output")
+	cmd.Stdin = strings.NewReader(text)
+	return cmd.Run() == nil
+}
+
+func versionedTool(t *testing.T, tool string, version int, input string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, tool+"-"+strconv.Itoa(version)), args...)
 	var messages strings.Builder
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &messages
 	output, err := cmd.Output()

@@ -120,43 +120,74 @@ func unrollOf(m *ir.Module, loop ir.MD) int {
 	return 0
 }
 
-// unrollHint prints the metadata of a loop that has only its [ir.Note.Unroll].
-func (p *printer) unrollHint(unroll int) {
-	hint := `!{!"llvm.loop.unroll.count", i32 ` + strconv.Itoa(unroll) + "}"
-	switch {
-	case unroll == 1:
-		hint = `!{!"llvm.loop.unroll.disable"}`
-	case unroll < 0:
-		hint = `!{!"llvm.loop.unroll.full"}`
-	}
-	p.str(", !llvm.loop ")
-	p.madeNode(func(self string) { p.str("distinct !{", self, ", "); p.madeText(hint); p.str("}") })
+// An overlay is a module's metadata, and after it the nodes that a writer makes, since it may not change the module.
+type overlay struct {
+	m    *ir.Module
+	made *ir.Module
 }
 
-// kernelFacts prints the metadata for those of f's facts that came with none.
-func (p *printer) kernelFacts(f *ir.Func) {
-	list := func(kind string, n int, operand func(i int)) {
-		p.str(" !", kind, " ")
-		p.madeNode(func(string) {
-			p.str("!{")
-			p.commas(n, operand)
-			p.str("}")
-		})
+func newOverlay(m *ir.Module) overlay { return overlay{m, ir.NewModule("")} }
+
+func (o overlay) numNodes() int { return o.m.Meta.NumNodes() + o.made.Meta.NumNodes() - 1 }
+
+// lookUp returns a node, and the function that holds its constant.
+func (o overlay) lookUp(id ir.MD) (*ir.MDNode, *ir.Func) {
+	if own := ir.MD(o.m.Meta.NumNodes() - 1); id > own {
+		return o.made.Meta.Node(id - own), o.made.Data
+	}
+	return o.m.Meta.Node(id), o.m.Data
+}
+
+func (o overlay) add(n ir.MDNode) ir.MD {
+	o.made.Meta.Add(n)
+	return ir.MD(o.numNodes() - 1)
+}
+
+func (o overlay) madeString(s string) ir.MD { return o.add(ir.MDNode{Kind: ir.MDString, Text: s}) }
+
+func (o overlay) madeInt(t ir.Type, n int64) ir.MD {
+	return o.add(ir.MDNode{Kind: ir.MDConstant, Value: o.made.Data.Int(t, n)})
+}
+
+func (o overlay) madeTuple(n int, operand func(i int) ir.MD) ir.MD {
+	fields := make([]ir.MDField, n)
+	for i := range fields {
+		fields[i].Node = operand(i)
+	}
+	return o.add(ir.MDNode{Kind: ir.MDTuple, Fields: fields})
+}
+
+// unrollHint makes the metadata of a loop that has only its [ir.Note.Unroll].
+func (o overlay) unrollHint(unroll int) ir.MD {
+	var words []ir.MD
+	switch {
+	case unroll == 1:
+		words = append(words, o.madeString("llvm.loop.unroll.disable"))
+	case unroll < 0:
+		words = append(words, o.madeString("llvm.loop.unroll.full"))
+	default:
+		words = append(words, o.madeString("llvm.loop.unroll.count"), o.madeInt(ir.I32, int64(unroll)))
+	}
+	hint := o.madeTuple(len(words), func(i int) ir.MD { return words[i] })
+	return o.add(ir.MDNode{Kind: ir.MDTuple, Distinct: true, Fields: []ir.MDField{{Node: hint + 1}, {Node: hint}}}) // first itself
+}
+
+// kernelFacts makes the metadata for those of f's facts that came with none among attached.
+func (o overlay) kernelFacts(f *ir.Func, attached ir.Attachments, withParams bool) (facts ir.Attachments) {
+	list := func(kind string, n int, operand func(i int) ir.MD) {
+		facts = append(facts, ir.Attachment{Kind: kind, Node: o.madeTuple(n, operand)})
 	}
 	texts := func(kind string, text func(ir.Param) string) {
-		list(kind, len(f.Params), func(i int) { p.str("!"); p.quoted(text(f.Params[i])) })
+		list(kind, len(f.Params), func(i int) ir.MD { return o.madeString(text(f.Params[i])) })
 	}
-	has := func(kind string) bool { return p.metadata && f.Meta.Attached.Find(kind) != 0 }
-
 	typed := slices.ContainsFunc(f.Params, func(param ir.Param) bool { return param.TypeName != "" })
-	if typed && p.metadata && !has("kernel_arg_type") && !has("kernel_arg_base_type") {
-		list("kernel_arg_addr_space", len(f.Params), func(i int) {
+	if typed && withParams && attached.Find("kernel_arg_type") == 0 && attached.Find("kernel_arg_base_type") == 0 {
+		list("kernel_arg_addr_space", len(f.Params), func(i int) ir.MD {
 			var space ir.Space
 			if t := f.Type(f.Params[i].Value); t.IsPtr() {
 				space = t.Space()
 			}
-			p.str("i32 ")
-			p.int(int64(space))
+			return o.madeInt(ir.I32, int64(space))
 		})
 		texts("kernel_arg_access_qual", func(ir.Param) string { return "none" })
 		texts("kernel_arg_type", func(param ir.Param) string { return param.TypeName })
@@ -164,17 +195,10 @@ func (p *printer) kernelFacts(f *ir.Func) {
 		texts("kernel_arg_type_qual", qualifiers)
 		texts("kernel_arg_name", func(param ir.Param) string { return f.ValueName(param.Value) })
 	}
-	for _, param := range f.Params {
-		if p.metadata && param.TypeName != "" && param.Pointee.Kind() == ir.KindStruct {
-			p.structName(param.Pointee) // the reader finds it by TypeName
-		}
+	if f.ReqdGroupSize != [3]int{} && attached.Find("reqd_work_group_size") == 0 {
+		list("reqd_work_group_size", 3, func(i int) ir.MD { return o.madeInt(ir.I32, int64(f.ReqdGroupSize[i])) })
 	}
-	if f.ReqdGroupSize != [3]int{} && !has("reqd_work_group_size") {
-		list("reqd_work_group_size", 3, func(i int) { p.str("i32 "); p.int(int64(f.ReqdGroupSize[i])) })
-	}
-	if f.ReqdSubGroup != 0 && !has("intel_reqd_sub_group_size") {
-		list("intel_reqd_sub_group_size", 1, func(int) { p.str("i32 "); p.int(int64(f.ReqdSubGroup)) })
-	}
+	return facts
 }
 
 func qualifiers(param ir.Param) string {

@@ -109,14 +109,27 @@ func opCallee(f *ir.Func, in *ir.Inst, args []ir.Value) string {
 	return name
 }
 
+// opArgs returns the arguments of the call for in, up to its immediates.
+func opArgs(in *ir.Inst, args []ir.Value) []ir.Value {
+	if in.Op == ir.OpRotl {
+		return []ir.Value{args[0], args[0], args[1]}
+	}
+	return args
+}
+
+// isAligned reports whether argument i of the call for in states in's alignment.
+func isAligned(in *ir.Inst, i int) bool {
+	return hasAccess(in.Op) && in.Access().Align() != 0 && (i == 0 || i == 1 && in.Op == ir.OpMemCopy)
+}
+
+// isCalled reports whether op is written as a call.
+func isCalled(op ir.Op) bool { return !isInstruction(op) && op != ir.OpPtrAdd }
+
 // opCall prints the call that stands for v, and notes the declaration that it needs.
 func (p *printer) opCall(v ir.Value) {
 	f := p.f
 	in, args := f.Inst(v), f.Args(v)
-	name := opCallee(f, in, args)
-	if in.Op == ir.OpRotl {
-		args = []ir.Value{args[0], args[0], args[1]}
-	}
+	name, args := opCallee(f, in, args), opArgs(in, args)
 	var params []string
 	p.str("call")
 	p.flags(in)
@@ -131,7 +144,7 @@ func (p *printer) opCall(v ir.Value) {
 		}
 		params = append(params, f.Type(args[i]).String())
 		p.str(params[i], " ")
-		if hasAccess(in.Op) && in.Access().Align() != 0 && (i == 0 || i == 1 && in.Op == ir.OpMemCopy) {
+		if isAligned(in, i) {
 			p.str("align ")
 			p.int(in.Access().Align())
 			p.str(" ")

@@ -1,9 +1,11 @@
-// Package llvm reads and prints LLVM's text format.
+// Package llvm reads and writes LLVM IR, as text (parse*.go, print*.go) and as
+// bitcode (read*.go, write*.go). The readers take LLVM 7 to 22, with typed or
+// opaque pointers.
 //
-// The reader takes LLVM 7 to 22, with typed or opaque pointers. It first finds
-// where each top-level entity starts, skipping what is in brackets, and then
-// parses the entities in an order in which none needs one that comes later.
-// Only values and labels within a function are ever used before they are known.
+// The text reader first finds where each top-level entity starts, skipping what
+// is in brackets, and then parses the entities in an order in which none needs
+// one that comes later. Only values and labels within a function are ever used
+// before they are known.
 package llvm
 
 import (
@@ -14,18 +16,6 @@ import (
 	"strings"
 
 	"github.com/weftcompute/weft/internal/ir"
-)
-
-// The reader's limits.
-const (
-	maxSource    = 1 << 30 // bytes
-	maxNesting   = 256     // of types, constants and metadata written in place
-	maxTypeParts = 1 << 20 // in a type written out, where a named struct is one
-	maxIntWidth  = 1 << 16
-	maxExpansion = 1 << 24 // lanes of splats that are not numbers, and bytes of wide integers
-	maxFields    = 64      // named ones, in a node of debug information
-	maxAttrs     = 256     // in one list
-	maxGroups    = 16      // that one list of attributes names
 )
 
 // Parse reads a module verbatim, and verifies it. Its error is an [*Error].
@@ -39,25 +29,13 @@ func parse(name, text string, ops bool) (*ir.Module, error) {
 	if len(text) > maxSource {
 		return nil, &Error{File: name, Line: 1, Col: 1, Msg: fmt.Sprintf("the text is over the limit of %d bytes", maxSource)}
 	}
-	p := newParser(name, text, ops)
-	err := p.run()
-	if err != nil && p.madeHandles {
-		// LLVM itself sees only pointers there, and lets a module mix them with any others.
-		p = newParser(name, text, ops)
-		p.noHandles = true
-		err = p.run()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return p.m, nil
+	return withHandles(name, len(text), func(k *maker) error { return newParser(k, text, ops).run() })
 }
 
 type parser struct {
 	lexer
-	m     *ir.Module
-	types *ir.Types
-	ops   bool // see ParseOps
+	*maker
+	ops bool // see ParseOps
 
 	entities []entity
 	symbols  map[name]*entity
@@ -68,10 +46,7 @@ type parser struct {
 	metadataState
 	bodyState
 
-	f        *ir.Func   // where constants go
-	stack    []ir.Value // operands being collected, innermost last
-	nesting  int
-	expanded int // see expand
+	stack []ir.Value // operands being collected, innermost last
 }
 
 // A name tells %"1" from %1.
@@ -94,16 +69,14 @@ type entity struct {
 	starts []int32 // of a definition's instructions, by value
 }
 
-func newParser(file, text string, ops bool) *parser {
-	m := ir.NewModule(file)
-	m.Files = []string{file}
-	return &parser{
-		lexer: lexer{name: file, src: strings.TrimPrefix(text, "\ufeff")},
-		m:     m, types: &m.Types, f: m.Data, ops: ops,
+func newParser(k *maker, text string, ops bool) *parser {
+	p := &parser{
+		lexer: lexer{name: k.m.Name, src: strings.TrimPrefix(text, "\ufeff")}, maker: k, ops: ops,
 		symbols: map[name]*entity{}, named: map[name]*namedType{}, groups: map[string]ir.Attrs{}, comdats: map[string]bool{},
-		typeState:     typeState{shapes: map[ir.Type]shape{}, suffixed: map[string]bool{}},
-		metadataState: metadataState{nodes: map[string]ir.MD{}, strings: map[string]ir.MD{}, files: map[ir.MD]int{}},
+		metadataState: metadataState{nodes: map[string]ir.MD{}, strings: map[string]ir.MD{}},
 	}
+	k.refuse = p.fail
+	return p
 }
 
 func (p *parser) run() (err error) {
@@ -190,9 +163,7 @@ func (p *parser) addEntity(first token) {
 			p.failAt(first.off, "the type %%%s is defined twice", first.text)
 		}
 		p.named[first.name()] = &namedType{start: int32(p.pos)}
-		if dot := strings.LastIndexByte(first.text, '.'); dot > 0 && isNumeral(first.text[dot+1:]) {
-			p.suffixed[first.text[:dot]] = true
-		}
+		p.noteTypeName(first.text)
 	case first.kind == tMetadata && first.numbered:
 		if p.nodes[first.text] != 0 {
 			p.failAt(first.off, "!%s is defined twice", first.text)
@@ -285,13 +256,6 @@ func (p *parser) contents(e *entity) {
 		return
 	}
 	p.leave(e)
-}
-
-// nest counts a level of nesting. The caller takes it off again.
-func (p *parser) nest() {
-	if p.nesting++; p.nesting > maxNesting {
-		p.fail("nesting is over the limit of %d levels", maxNesting)
-	}
 }
 
 // number reads a whole number of at most limit.

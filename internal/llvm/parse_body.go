@@ -23,7 +23,6 @@ type bodyState struct {
 	insts    []ir.Value // of the current block
 	preds    []ir.Block // of the phi being read
 	argTypes []ir.Type  // of the call being read
-	notes    []ir.Note  // a slab to allocate from
 }
 
 // successor reads "label %name" and adds it to the current block's successors.
@@ -180,17 +179,13 @@ func (p *parser) attachNote(v ir.Value) {
 		return
 	}
 	n.Unroll = unrollOf(p.m, n.Attached.Find("llvm.loop"))
-	if len(p.notes) == cap(p.notes) {
-		p.notes = make([]ir.Note, 0, min(2*cap(p.notes)+8, 512))
-	}
-	p.notes = append(p.notes, *n)
-	p.f.SetNote(v, &p.notes[len(p.notes)-1])
+	*p.noteOf(v) = *n
 	*n = ir.Note{}
 }
 
 func (p *parser) debugRecord() {
 	kind, ok := strings.CutPrefix(p.tok.text, "dbg_")
-	if !ok || !isRecordKind(kind) {
+	if !ok || !slices.Contains(recordKinds[:], kind) {
 		p.expected("an instruction")
 	}
 	p.next()
@@ -198,10 +193,6 @@ func (p *parser) debugRecord() {
 	r := ir.DebugRecord{Kind: kind}
 	p.list(')', func() { r.Args = append(r.Args, p.debugArg()) })
 	p.note.Records = append(p.note.Records, r)
-}
-
-func isRecordKind(kind string) bool {
-	return kind == "value" || kind == "declare" || kind == "assign" || kind == "label" || kind == "declare_value"
 }
 
 // debugCall reads the arguments of a call to llvm.dbg.KIND as a debug record.

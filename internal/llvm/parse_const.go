@@ -17,7 +17,7 @@ func (p *parser) mismatch(at int32, what string, got, want ir.Type) {
 
 // constant reads a constant of type t into p.f.
 func (p *parser) constant(t ir.Type) ir.Value {
-	if t == ir.Void || t == ir.Label || t == ir.Metadata || t.Kind() == ir.KindFunc {
+	if !hasValues(t) {
 		p.fail("a value cannot have type %s here", p.types.String(t))
 	}
 	at := p.tok.off
@@ -77,10 +77,7 @@ func (p *parser) wordConstant(t ir.Type) ir.Value {
 		p.expect('(')
 		lane := p.memberConstant(t, 0)
 		p.expect(')')
-		if bits, ok := p.f.ConstBits(lane); ok {
-			return p.f.Const(t, bits)
-		}
-		return p.f.Aggregate(t, slices.Repeat([]ir.Value{lane}, p.expand(t.Lanes()))...)
+		return p.splat(t, lane)
 	case p.acceptWord("blockaddress"):
 		return p.blockAddress()
 	case strings.HasPrefix(word, "u0x"):
@@ -91,14 +88,6 @@ func (p *parser) wordConstant(t ir.Type) ir.Value {
 	p.unsupported("dso_local_equivalent", "no_cfi", "ptrauth")
 	p.expected("a value of type " + p.types.String(t))
 	return ir.None
-}
-
-// expand accounts for n units of memory that a few bytes of text ask for.
-func (p *parser) expand(n int) int {
-	if p.expanded += n; p.expanded > maxExpansion+len(p.src) {
-		p.fail("the size of splats and wide integers is over the limit of %d", maxExpansion)
-	}
-	return n
 }
 
 func (p *parser) blockAddress() ir.Value {
@@ -145,17 +134,7 @@ func (p *parser) integer(t ir.Type, s string) ir.Value {
 	if _, ok := n.SetString(s, base); !ok {
 		return ir.None
 	}
-	data := make([]byte, p.expand(t.Bytes()))
-	modulus := new(big.Int).Lsh(big.NewInt(1), uint(t.Bits()))
-	n.Mod(n, modulus).FillBytes(data)
-	if n.Bit(t.Bits()-1) != 0 {
-		n.Sub(n, modulus)
-	}
-	if n.IsInt64() {
-		return p.f.Int(t, n.Int64())
-	}
-	slices.Reverse(data)
-	return p.f.Bytes(t, string(data))
+	return p.bigInt(t, n)
 }
 
 // float returns the constant that s spells, or None.
@@ -236,12 +215,7 @@ func (p *parser) aggregate(t ir.Type) ir.Value {
 	if int64(len(members)) != p.types.Len(t) {
 		p.failAt(at, "%s needs %d members, not %d", p.types.String(t), p.types.Len(t), len(members))
 	}
-	if t.IsVector() && !slices.ContainsFunc(members, func(v ir.Value) bool { return v != members[0] }) {
-		if bits, ok := p.f.ConstBits(members[0]); ok {
-			return p.f.Const(t, bits)
-		}
-	}
-	return p.f.Aggregate(t, members...)
+	return p.members(t, members)
 }
 
 // brackets returns what encloses the members of a constant of type t, if it has any.

@@ -237,7 +237,7 @@ func (p *parser) memory(in *ir.Inst) {
 		p.nextOperand()
 		slices.Reverse(p.stack)
 	case ir.OpAtomicRMW:
-		p.unsupported("usub_cond", "usub_sat", "fmaximum", "fminimum")
+		p.unsupported(refusedRMWs[:]...)
 		rmw, ok := p.keyword(rmws[:])
 		if !ok {
 			p.expected("an atomic operation")
@@ -271,10 +271,8 @@ func (p *parser) syncScope() ir.Scope {
 	p.expect('(')
 	name := p.text()
 	p.expect(')')
-	scope := scopeNamed(name)
-	if name != scopes[scope] {
-		p.note.SyncScope = name
-	}
+	scope, spelling := scopeAndSpelling(name)
+	p.note.SyncScope = spelling
 	return scope
 }
 
@@ -326,7 +324,7 @@ func (p *parser) call(in *ir.Inst, tail string) {
 	callee := p.tok
 	switch {
 	case p.accept(tGlobal):
-		if kind, ok := strings.CutPrefix(callee.text, "llvm.dbg."); ok && isRecordKind(kind) {
+		if kind, ok := debugCallKind(callee.text); ok {
 			p.debugCall(kind)
 			*in = ir.Inst{}
 			return

@@ -2,7 +2,6 @@ package llvm
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -10,8 +9,7 @@ import (
 type metadataState struct {
 	nodes   map[string]ir.MD // by number
 	strings map[string]ir.MD
-	files   map[ir.MD]int // a DIFile's index in Module.Files
-	fields  []ir.MDField  // being collected, innermost last
+	fields  []ir.MDField // being collected, innermost last
 }
 
 func (p *parser) metadataDefinition(id token) {
@@ -134,34 +132,4 @@ func (p *parser) debugArg() ir.DebugArg {
 		return arg
 	}
 	return ir.DebugArg{Node: p.metadata()}
-}
-
-// sourcePos returns the line that a DILocation names, or zero.
-func (p *parser) sourcePos(location ir.MD) ir.Pos {
-	meta := &p.m.Meta
-	loc := meta.Node(location)
-	line, err := strconv.Atoi(field(loc, "line").Text)
-	if err != nil {
-		return 0
-	}
-	file := field(meta.Node(field(loc, "scope").Node), "file").Node
-	index, ok := p.files[file]
-	if !ok {
-		if name := field(meta.Node(file), "filename").Text; name != "" && ir.MakePos(len(p.m.Files), 1) != 0 {
-			index, p.m.Files = len(p.m.Files), append(p.m.Files, name)
-		}
-		p.files[file] = index
-	}
-	if index == 0 {
-		return 0
-	}
-	return ir.MakePos(index, line)
-}
-
-// field is [ir.MDNode.Field], but takes bounded time on a long tuple or expression.
-func field(n *ir.MDNode, name string) ir.MDField {
-	if len(n.Fields) > maxFields {
-		return ir.MDField{}
-	}
-	return n.Field(name)
 }

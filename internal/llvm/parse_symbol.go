@@ -213,10 +213,7 @@ func (p *parser) functionHead(e *entity) {
 	s.Index = f.Index
 	f.Symbol, f.CallConv, f.ResultAttrs = s, conv, resultAttrs
 	for i, param := range params {
-		f.Params[i].Attrs = param.Attrs
-		if f.IsKernel() && param.Pointee.Kind() != ir.KindFunc {
-			f.Params[i].Pointee = param.Pointee
-		}
+		setParam(f, i, param.Attrs, param.Pointee)
 	}
 	if e.fn, e.rest = f, p.tok.off; isDecl {
 		p.leave(e)

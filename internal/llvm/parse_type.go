@@ -3,18 +3,13 @@ package llvm
 import (
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
 
 type typeState struct {
-	shapes    map[ir.Type]shape // of the compound types
-	suffixed  map[string]bool   // the names that also occur with a number after them
-	resolving int               // named types whose definitions are being read
-	pointedTo bool              // the type being read there is only a pointer's pointee
-
-	noHandles, madeHandles bool
+	resolving int  // named types whose definitions are being read
+	pointedTo bool // the type being read there is only a pointer's pointee
 }
 
 // A namedType is read when it is first needed, since a type's members come before it.
@@ -61,31 +56,6 @@ func (p *parser) namedType(id token) ir.Type {
 	return n.t
 }
 
-// A shape measures a type. Names let a short text describe a vast one.
-type shape struct{ depth, parts int }
-
-func (p *parser) intern(info ir.TypeInfo) ir.Type {
-	t := p.types.Intern(info)
-	if _, ok := p.shapes[t]; ok {
-		return t
-	}
-	s := p.shapes[info.Elem]
-	for _, field := range info.Fields {
-		s = shape{max(s.depth, p.shapes[field].depth), s.parts + p.shapes[field].parts + 1}
-	}
-	if s.depth++; info.Kind == ir.KindStruct && info.Name != "" {
-		s.parts = 0
-	}
-	switch {
-	case s.depth > maxNesting:
-		p.fail("nesting is over the limit of %d levels", maxNesting)
-	case s.parts > maxTypeParts:
-		p.fail("the number of a type's parts is over the limit of %d", maxTypeParts)
-	}
-	p.shapes[t] = s
-	return t
-}
-
 func (p *parser) typ() ir.Type {
 	t, _ := p.typeAndPointee()
 	return t
@@ -117,18 +87,6 @@ func (p *parser) typeAndPointee() (t, pointee ir.Type) {
 	}
 }
 
-// pointerTo returns the type of a typed pointer: a handle if it is to an opaque
-// OpenCL or SPIR-V struct, otherwise a pointer like any other.
-func (p *parser) pointerTo(t ir.Type, space ir.Space) ir.Type {
-	if t.Kind() == ir.KindStruct && !p.noHandles {
-		if info := p.types.Info(t); info.Opaque && (strings.HasPrefix(info.Name, "opencl.") || strings.HasPrefix(info.Name, "spirv.")) {
-			p.madeHandles = true
-			return p.intern(ir.TypeInfo{Kind: ir.KindHandle, Name: info.Name, Opaque: true, Fields: []ir.Type{t}, Ints: []uint32{uint32(space)}})
-		}
-	}
-	return ir.Ptr(space)
-}
-
 // ellipsis reads the "..." that ends the parameters of a variadic function.
 func (p *parser) ellipsis(sig *ir.TypeInfo) bool {
 	if sig.Variadic = p.acceptWord("..."); sig.Variadic && p.tok.kind != ')' {
@@ -142,7 +100,7 @@ func (p *parser) addrSpace() ir.Space {
 		return 0
 	}
 	p.expect('(')
-	n := p.number("an address space", 1<<24-1)
+	n := p.number("an address space", maxSpace)
 	p.expect(')')
 	return ir.Space(n)
 }
@@ -239,11 +197,8 @@ func (p *parser) vectorType() ir.Type {
 }
 
 func (p *parser) vectorOf(at int32, elem ir.Type, n int) ir.Type {
-	switch {
-	case n == 0 || elem.IsVector() || !elem.IsInt() && !elem.IsFloat() && !elem.IsPtr():
-		p.failAt(at, "there is no vector of %d x %s", n, p.types.String(elem))
-	case elem.Bits() > ir.MaxElem || elem.IsPtr() && elem.Space() > ir.MaxElem:
-		p.failAt(at, "the width or address space of a vector's elements is over the limit of %d", ir.MaxElem)
+	if fault := p.vectorFault(elem, uint64(n)); fault != "" {
+		p.failAt(at, "%s", fault)
 	}
 	return ir.Vector(elem, n)
 }
@@ -276,7 +231,7 @@ func (p *parser) handleType() ir.Type {
 func (p *parser) element() ir.Type {
 	at := p.tok.off
 	t := p.member()
-	if t == ir.Void || t == ir.Label || t == ir.Metadata || t == ir.Token || t.Kind() == ir.KindFunc {
+	if !hasValues(t) || t == ir.Token {
 		p.failAt(at, "a member cannot have type %s", p.types.String(t))
 	}
 	return t

@@ -58,7 +58,7 @@ func FuncString(f *ir.Func) string {
 }
 
 type printer struct {
-	m     *ir.Module
+	overlay
 	types *ir.Types
 	buf   []byte
 	full  [][]byte // what came before buf
@@ -82,8 +82,7 @@ type printer struct {
 
 func newPrinter(m *ir.Module) *printer {
 	p := &printer{
-		m: m, types: &m.Types, structNames: map[ir.Type]string{}, groupIndex: map[string]int{},
-		nodeNumbers: make([]int32, m.Meta.NumNodes()),
+		overlay: newOverlay(m), types: &m.Types, structNames: map[ir.Type]string{}, groupIndex: map[string]int{},
 	}
 	p.f = m.Data
 	p.symbolNames.reset()
@@ -474,10 +473,26 @@ func (p *printer) function(f *ir.Func) {
 	p.str("\ndefine")
 	p.functionHead(f, f.Linkage, true)
 	p.attachments(f.Meta.Attached, " ")
-	p.kernelFacts(f)
+	p.facts(f)
 	p.str(" {\n")
 	p.blocks()
 	p.str("}\n")
+}
+
+func (p *printer) facts(f *ir.Func) {
+	var attached ir.Attachments
+	if p.metadata {
+		attached = f.Meta.Attached
+	}
+	for _, a := range p.kernelFacts(f, attached, p.metadata) {
+		p.str(" !", a.Kind, " ")
+		p.md(a.Node)
+	}
+	for _, param := range f.Params {
+		if p.metadata && param.TypeName != "" && param.Pointee.Kind() == ir.KindStruct {
+			p.structName(param.Pointee) // the reader finds it by TypeName
+		}
+	}
 }
 
 func (p *printer) declaration(f *ir.Func) {

@@ -174,7 +174,8 @@ func (p *printer) statement(v ir.Value, succs []ir.Block) {
 	}
 	p.attachments(note.Attached, ", ")
 	if note.Unroll != 0 && (!p.metadata || note.Attached.Find("llvm.loop") == 0) {
-		p.unrollHint(note.Unroll)
+		p.str(", !llvm.loop ")
+		p.md(p.unrollHint(note.Unroll))
 	}
 	p.str("\n")
 	p.setAside()
@@ -184,7 +185,7 @@ var noNote ir.Note
 
 func (p *printer) instruction(v ir.Value, note *ir.Note, succs []ir.Block) {
 	switch in, args := p.f.Inst(v), p.f.Args(v); {
-	case !isInstruction(in.Op) && in.Op != ir.OpPtrAdd:
+	case isCalled(in.Op):
 		p.opCall(v)
 	case in.Op == ir.OpCall:
 		p.call(v, note.Call)
@@ -222,17 +223,26 @@ func (p *printer) mnemonic(in *ir.Inst) {
 	}
 }
 
-func (p *printer) flags(in *ir.Inst) {
+// validFlags returns those of in's flags that LLVM allows it.
+func validFlags(types *ir.Types, in *ir.Inst) ir.Flags {
 	flags := in.Flags & flagsOf(in.Op)
-	if flags == 0 {
-		return
+	if flags&ir.FastMath == 0 || in.Op == ir.OpFCmp {
+		return flags
 	}
 	result := in.Type
-	for result.Kind() == ir.KindArray || result.Kind() == ir.KindStruct && p.types.Len(result) > 0 {
-		result, _ = p.types.Member(result, 0)
+	for result.Kind() == ir.KindArray || result.Kind() == ir.KindStruct && types.Len(result) > 0 {
+		result, _ = types.Member(result, 0)
 	}
-	if !result.IsFloat() && in.Op != ir.OpFCmp {
-		flags &^= ir.FastMath
+	if !result.IsFloat() {
+		return 0
+	}
+	return flags
+}
+
+func (p *printer) flags(in *ir.Inst) {
+	flags := validFlags(p.types, in)
+	if flags == 0 {
+		return
 	}
 	if in.Op == ir.OpGEP || in.Op == ir.OpPtrAdd {
 		if flags&(ir.NSW|ir.InBounds) == ir.NSW { // inbounds implies it
@@ -308,18 +318,11 @@ func (p *printer) alloca(in *ir.Inst, count ir.Value) {
 	p.addrSpace(", ", in.Type.Space(), "")
 }
 
-func (p *printer) memory(in *ir.Inst, args []ir.Value, scopeName string) {
+func (p *printer) memory(in *ir.Inst, args []ir.Value, spelling string) {
 	access := in.Access()
-	align := access.Align()
 	p.str(in.Op.String())
 	if access.Order() != ir.NotAtomic && (in.Op == ir.OpLoad || in.Op == ir.OpStore) {
 		p.str(" atomic")
-		if data := in.Type; align == 0 { // LLVM wants it stated
-			if in.Op == ir.OpStore {
-				data = p.f.Type(args[1])
-			}
-			align = p.types.Align(data)
-		}
 	}
 	if in.Op == ir.OpCmpXchg && access&ir.Weak != 0 {
 		p.str(" weak")
@@ -339,10 +342,8 @@ func (p *printer) memory(in *ir.Inst, args []ir.Value, scopeName string) {
 		p.operands(in, args)
 	}
 	if access.Order() != ir.NotAtomic {
-		if scopeName == "" || scopeNamed(scopeName) != access.Scope() {
-			scopeName = scopes[access.Scope()]
-		}
-		if p.property(" syncscope(", scopeName); scopeName != "" {
+		name := scopeName(access.Scope(), spelling)
+		if p.property(" syncscope(", name); name != "" {
 			p.str(")")
 		}
 		if p.str(" ", orderings[access.Order()]); in.Op == ir.OpCmpXchg {
@@ -350,8 +351,19 @@ func (p *printer) memory(in *ir.Inst, args []ir.Value, scopeName string) {
 		}
 	}
 	if in.Op != ir.OpFence {
-		p.align(align)
+		p.align(statedAlign(p.f, in, args[0]))
 	}
+}
+
+// statedAlign returns the alignment of an access. LLVM wants it stated for an atomic load, or store of the given value.
+func statedAlign(f *ir.Func, in *ir.Inst, stored ir.Value) int64 {
+	switch access := in.Access(); {
+	case access.Align() != 0 || access.Order() == ir.NotAtomic || in.Op > ir.OpStore:
+		return access.Align()
+	case in.Op == ir.OpStore:
+		return f.Module.Types.Align(f.Type(stored))
+	}
+	return f.Module.Types.Align(in.Type)
 }
 
 func (p *printer) terminator(op ir.Op, args []ir.Value, succs []ir.Block) {
@@ -406,8 +418,11 @@ func abiAttrs(as ir.Attrs) ir.Attrs {
 	return slices.DeleteFunc(slices.Clone(as), func(a ir.Attr) bool { return !isABI(a) && a.Key != "align" })
 }
 
-// impliedSite returns what a call to g says if it has no note.
+// impliedSite returns what a call to g says if it has no note. An indirect one, to nil, says nothing.
 func impliedSite(g *ir.Func) ir.CallSite {
+	if g == nil {
+		return ir.CallSite{}
+	}
 	site := ir.CallSite{CallConv: g.CallConv, ResultAttrs: abiAttrs(g.ResultAttrs)}
 	for i, param := range g.Params {
 		setArgAttrs(&site, i, abiAttrs(param.Attrs))
@@ -435,10 +450,7 @@ func isImplied(site *ir.CallSite, g *ir.Func) bool {
 func (p *printer) call(v ir.Value, site *ir.CallSite) {
 	in, args := p.f.Inst(v), p.f.Args(v)
 	if site == nil {
-		site = new(ir.CallSite)
-		if g := p.f.Callee(v); g != nil {
-			*site = impliedSite(g)
-		}
+		site = new(impliedSite(p.f.Callee(v)))
 	}
 	sig := p.types.Info(ir.Type(in.Aux))
 	p.word(site.Tail)

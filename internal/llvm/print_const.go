@@ -49,11 +49,9 @@ func (p *printer) constant(v ir.Value) {
 
 func (p *printer) aggregate(t ir.Type, members []ir.Value) {
 	// The reader makes one constant of equal lanes, so they have one spelling.
-	if t.IsVector() && len(members) > 0 && !slices.ContainsFunc(members, func(v ir.Value) bool { return v != members[0] }) {
-		if bits, ok := p.f.ConstBits(members[0]); ok {
-			p.bits(t, bits)
-			return
-		}
+	if bits, ok := splatBits(p.f, t, members); ok {
+		p.bits(t, bits)
+		return
 	}
 	p.members(t, len(members), func(i int) { p.typedValue(members[i]) })
 }
@@ -136,11 +134,7 @@ func (p *printer) bytes(t ir.Type, data string) {
 	case t.IsInt():
 		bigEndian := []byte(data)
 		slices.Reverse(bigEndian)
-		n := new(big.Int).SetBytes(bigEndian)
-		if n.Bit(t.Bits()-1) != 0 {
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(t.Bits())))
-		}
-		p.buf = n.Append(p.buf, 10)
+		p.buf = signedIn(new(big.Int).SetBytes(bigEndian), t.Bits()).Append(p.buf, 10)
 	case p.types.Info(t).Elem == ir.I8:
 		p.str("c")
 		p.quoted(data)

@@ -2,22 +2,12 @@ package llvm
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
 
 // Nodes are numbered as they are first mentioned, and printed at the end from a
 // queue. Those that nothing mentions are left out, as LLVM leaves them out.
-
-// madeNode mentions a new node, which define will print given the node's own name.
-func (p *printer) madeNode(define func(self string)) {
-	self := "!" + strconv.Itoa(len(p.nodeQueue))
-	p.nodeQueue = append(p.nodeQueue, func() { define(self) })
-	p.str(self)
-}
-
-func (p *printer) madeText(text string) { p.madeNode(func(string) { p.str(text) }) }
 
 func (p *printer) metadataNodes() {
 	for i := 0; i < len(p.nodeQueue); i++ {
@@ -70,7 +60,7 @@ func (p *printer) attachments(as ir.Attachments, sep string) {
 
 // md mentions a piece of metadata.
 func (p *printer) md(id ir.MD) {
-	switch n := p.m.Meta.Node(id); {
+	switch n, data := p.lookUp(id); {
 	case n.Kind == ir.MDNull:
 		p.str("null")
 	case n.Kind == ir.MDString:
@@ -78,12 +68,15 @@ func (p *printer) md(id ir.MD) {
 		p.quoted(n.Text)
 	case n.Kind == ir.MDConstant:
 		f := p.f
-		p.f = p.m.Data
-		p.typedValue(n.Value)
+		p.f = data
+		p.typ(data.Type(n.Value))
+		p.str(" ")
+		p.constant(n.Value)
 		p.f = f
 	case isShortExpression(n):
 		p.node(n)
 	default:
+		p.nodeNumbers = append(p.nodeNumbers, make([]int32, p.numNodes()-len(p.nodeNumbers))...)
 		if p.nodeNumbers[id] == 0 {
 			p.nodeQueue = append(p.nodeQueue, func() { p.node(n) })
 			p.nodeNumbers[id] = int32(len(p.nodeQueue))

@@ -25,6 +25,9 @@ var rmws = [...]string{
 	ir.RMWFSub: "fsub", ir.RMWFMax: "fmax", ir.RMWFMin: "fmin", ir.RMWUIncWrap: "uinc_wrap", ir.RMWUDecWrap: "udec_wrap",
 }
 
+// refusedRMWs are numbered after rmws.
+var refusedRMWs = [...]string{"usub_cond", "usub_sat", "fmaximum", "fminimum"}
+
 var scopes = [...]string{
 	ir.ScopeDevice: "device", ir.ScopeGroup: "workgroup", ir.ScopeSubGroup: "subgroup", ir.ScopeItem: "singlethread",
 }
@@ -42,6 +45,23 @@ func scopeNamed(name string) ir.Scope {
 		return ir.ScopeItem
 	}
 	return ir.ScopeSystem
+}
+
+// scopeAndSpelling returns a name's scope, and the [ir.Note.SyncScope] that keeps the name.
+func scopeAndSpelling(name string) (ir.Scope, string) {
+	scope := scopeNamed(name)
+	if name == scopes[scope] {
+		name = ""
+	}
+	return scope, name
+}
+
+// scopeName is the inverse of scopeAndSpelling.
+func scopeName(scope ir.Scope, spelling string) string {
+	if spelling == "" || scopeNamed(spelling) != scope {
+		return scopes[scope]
+	}
+	return spelling
 }
 
 // Any other convention is written "cc N".
@@ -133,20 +153,8 @@ func attrFormOf(word string) attrForm {
 		return alignAttr
 	case "byval", "sret", "byref", "elementtype", "inalloca", "preallocated":
 		return typeAttr
-	case "allocalign", "allockind", "allocptr", "allocsize", "alwaysinline", "argmemonly", "builtin", "captures",
-		"cold", "convergent", "coro_elide_safe", "coro_only_destroy_when_complete", "dead_on_return", "dead_on_unwind",
-		"dereferenceable", "dereferenceable_or_null", "disable_sanitizer_instrumentation", "fn_ret_thunk_extern", "hot",
-		"hybrid_patchable", "immarg", "inaccessiblemem_or_argmemonly", "inaccessiblememonly", "initializes", "inlinehint",
-		"inreg", "jumptable", "memory", "minsize", "mustprogress", "naked", "nest", "noalias", "nobuiltin", "nocallback",
-		"nocapture", "nocf_check", "nocreateundeforpoison", "nodivergencesource", "noduplicate", "noext", "nofpclass",
-		"nofree", "noimplicitfloat", "noinline", "nomerge", "nonlazybind", "nonnull", "noprofile", "norecurse",
-		"noredzone", "noreturn", "nosanitize_bounds", "nosanitize_coverage", "nosync", "noundef", "nounwind",
-		"null_pointer_is_valid", "optdebug", "optforfuzzing", "optnone", "optsize", "presplitcoroutine", "range",
-		"readnone", "readonly", "returned", "returns_twice", "safestack", "sanitize_address", "sanitize_alloc_token",
-		"sanitize_hwaddress", "sanitize_memory", "sanitize_memtag", "sanitize_numerical_stability", "sanitize_realtime",
-		"sanitize_realtime_blocking", "sanitize_thread", "sanitize_type", "shadowcallstack", "signext", "skipprofile",
-		"speculatable", "speculative_load_hardening", "ssp", "sspreq", "sspstrong", "strictfp", "swiftasync",
-		"swifterror", "swiftself", "uwtable", "vscale_range", "willreturn", "writable", "writeonly", "zeroext":
+	}
+	if attrCodes()[word] != 0 {
 		return plainAttr
 	}
 	return notAttr

@@ -57,6 +57,9 @@ func Read(f File, opts clc.Options) (m *ir.Module, err error) {
 	if spirv.Is(f.Data) && len(f.Data) <= MaxSize {
 		return spirv.Read(f.Name, f.Data, spirv.ReadOptions{SpecConstants: f.SpecConstants})
 	}
+	if llvm.IsBitcode(f.Data) && len(f.Data) <= MaxSize {
+		return llvm.ReadBitcode(f.Name, f.Data)
+	}
 	text, err := f.Text()
 	if err != nil {
 		return nil, err
@@ -96,8 +99,8 @@ func (f File) Text() (string, error) {
 	if err := CheckSize(f.Name, len(f.Data)); err != nil {
 		return "", err
 	}
-	if format := binaryFormat(f.Data); format != "" {
-		return "", fmt.Errorf("%s: %s is not supported; give OpenCL C or LLVM IR as text", f.Name, format)
+	if bytes.HasPrefix(f.Data, []byte("; SPIR-V")) {
+		return "", fmt.Errorf("%s: SPIR-V assembly is not supported; assemble it with spirv-as", f.Name)
 	}
 	return Text(f.Data), nil
 }
@@ -106,19 +109,6 @@ func (f File) Text() (string, error) {
 func Text(data []byte) string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad sequences are replaced
 	return string(text)
-}
-
-func binaryFormat(data []byte) string {
-	switch string(data[:min(len(data), 4)]) {
-	case "BC\xc0\xde", "\xde\xc0\x17\x0b":
-		return "LLVM bitcode"
-	case "\x03\x02\x23\x07", "\x07\x23\x02\x03":
-		return "SPIR-V"
-	}
-	if bytes.HasPrefix(data, []byte("; SPIR-V")) {
-		return "SPIR-V assembly"
-	}
-	return ""
 }
 
 // IsLLVM reports whether text is LLVM IR rather than OpenCL C, from its first token.

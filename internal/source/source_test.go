@@ -53,7 +53,7 @@ func TestIsLLVM(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for data, want := range map[string]string{
-		"BC\xc0\xde\x35\x14":   "f: LLVM bitcode is not supported",
+		"BC\xc0\xde\x35\x14":   "f: byte 4 of the bitcode: the file has 0 modules",
 		"\x03\x02\x23\x07\x00": "f: the SPIR-V is cut short",
 		"\x07\x23\x02\x03\x00": "f: the SPIR-V is cut short",
 		"define i32 @f() {\n%a = add i32 %b, 1\n%b = add i32 %a, 1\nret i32 %b\n}": "f",

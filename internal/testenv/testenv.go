@@ -63,11 +63,27 @@ func Shared(t testing.TB, rel string) string {
 // OpenCL C 3.0 for spir64. The arguments name the file, and any further options.
 func Clang(t testing.TB, version int, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), Tool(t, "clang-"+strconv.Itoa(version)),
-		"-x", "cl", "-cl-std=CL3.0", "-target", "spir64", "-S", "-emit-llvm", "-o", "-")
+	return ClangBitcode(t, version, append([]string{"-S"}, args...)...)
+}
+
+// ClangBitcode is [Clang], but gives bitcode.
+func ClangBitcode(t testing.TB, version int, args ...string) string {
+	t.Helper()
+	return clang(t, version, "", append([]string{"-x", "cl", "-cl-std=CL3.0", "-c"}, args...)...)
+}
+
+// ClangReads checks that a version of clang reads and verifies bitcode for spir64.
+func ClangReads(t testing.TB, version int, bitcode []byte) {
+	t.Helper()
+	clang(t, version, string(bitcode), "-x", "ir", "-S", "-Werror", "-Wno-override-module", "-Xclang", "-opaque-pointers", "-")
+}
+
+func clang(t testing.TB, version int, input string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), Tool(t, "clang-"+strconv.Itoa(version)), "-target", "spir64", "-emit-llvm", "-o", "-")
 	cmd.Args = append(cmd.Args, args...)
 	var messages strings.Builder
-	cmd.Stderr = &messages
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &messages
 	text, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%v: %v\n%s", cmd, err, &messages)

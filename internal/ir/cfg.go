@@ -47,12 +47,10 @@ func (c *CFG) Dominates(a, b Block) bool {
 	return uint32(c.nodes[b].enter-c.nodes[a].enter) < uint32(c.nodes[a].size)
 }
 
-// CommonDominator returns the last block that dominates both a and b.
+// CommonDominator returns the last block that dominates both a and b. It climbs
+// from a, so folding many blocks into a takes linear time in all.
 func (c *CFG) CommonDominator(a, b Block) Block {
-	for a != b {
-		if c.nodes[a].rank < c.nodes[b].rank {
-			a, b = b, a
-		}
+	for !c.Dominates(a, b) {
 		a = c.nodes[a].idom
 	}
 	return a

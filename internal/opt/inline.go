@@ -470,15 +470,16 @@ func (n *inliner) enter(g *ir.Func) *callee {
 
 func (n *inliner) leave(c *callee) { c.active, n.depth = false, n.depth-1 }
 
-// promoted returns g with its variables in SSA form.
+// promoted returns g with its variables in SSA form, and no wide join.
 func promoted(g *ir.Func) *ir.Func {
-	if g.Op(g.Blocks[ir.Entry].Insts[0]) != ir.OpAlloca {
+	if g.Op(g.Blocks[ir.Entry].Insts[0]) != ir.OpAlloca && len(g.Blocks) <= maxJoin {
 		return g
 	}
 	e := newEditor(g.Clone())
 	defer e.release()
 	e.Fold = false
 	e.prune()
+	narrowJoins(e)
 	promote(e)
 	return e.f
 }

@@ -29,6 +29,7 @@ var passes = [...]Pass{
 	{"inline", inline},
 	{"switch", lowerSwitches},
 	{"reducible", makeReducible},
+	{"joins", narrowJoins},
 	{"promote", promote},
 	{"expand", expand},
 	{"scalarise", scalarise},
@@ -68,7 +69,7 @@ func (p Pass) Run(f *ir.Func) error {
 func Flatten(m *ir.Module) (*ir.Func, error) {
 	f := *m.Funcs[0] // inline only reads what this shares with the original
 	err := edit(&f, func(e *editor) {
-		e.run("inline", "switch", "reducible", "promote", "expand", "scalarise", "legalise", "spaces", "sweep")
+		e.run("inline", "switch", "reducible", "joins", "promote", "expand", "scalarise", "legalise", "spaces", "sweep")
 		// A variable may hold the address of another, which is free once the first is gone.
 		for range maxRounds {
 			if !e.run("split") {

@@ -21,6 +21,8 @@ func BenchmarkScale(b *testing.B) {
 		{"unrolled", "", "for (int i = 0; i < 4; i++) x += p[i + #];", ""},
 		{"barriers", "", "if (x < #) p[x] += 1; barrier(CLK_GLOBAL_MEM_FENCE);", ""},
 		{"cases", "switch (x) {", "case #: x = p[#]; break;", "}"},
+		{"gotos", "", "if (p[#] == x) { x = #; goto end; }", "end:;"},
+		{"breaks", "while (p[x]) {", "if (p[#] == x) break; if (p[x] == #) continue; x++;", "}"},
 	} {
 		for _, n := range []int{500, 5000} {
 			b.Run(fmt.Sprint(shape.name, n), func(b *testing.B) {

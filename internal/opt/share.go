@@ -44,7 +44,7 @@ type routine struct {
 func canShare(m *ir.Module) bool {
 	for _, f := range m.Funcs {
 		for v := range ir.Value(f.NumValues()) {
-			if op := f.Op(v); op > ir.OpBarrier && op < ir.OpSplat {
+			if op := f.Op(v); op.IsConvergent() || op == ir.OpArrive || op == ir.OpWait {
 				return false
 			}
 		}

@@ -82,3 +82,23 @@ func TestSharedRecursionIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWideJoins(t *testing.T) {
+	var cases, exits strings.Builder
+	for i := range 150 {
+		fmt.Fprintf(&cases, "case %d: x += p[id] + %d; y ^= x; break;\n", 2*i, i*i)
+		fmt.Fprintf(&exits, "if (x %% 331 == %d) { p[id] = y; break; } if (x %% 337 == %[1]d) { p[id]++; continue; } x += %[1]d;\n", i)
+	}
+	source := fmt.Sprintf(`
+		__attribute__((noinline)) uint f(global uint *p, uint id) {
+			uint x = id * 7, y = 1;
+			for (int n = 0; n++ < 4;) { switch (x %% 320) { %s } %s }
+			return x + y;
+		}
+		kernel void test(global uint *p) { uint x = f(p, get_global_id(0)); p[get_global_id(0)] += x; }`, &cases, &exits)
+	for _, fe := range frontEnds[:2] {
+		t.Run(fe.String(), func(t *testing.T) {
+			agreeOnDevices(t, fe.compile(t, source, ""), twoGroups)
+		})
+	}
+}

@@ -45,7 +45,7 @@ func (e *editor) skipEmpty(b ir.Block, i int, preds []int32) {
 		return
 	}
 	to := f.Blocks[empty].Succs[0]
-	if e.isHeader(to) && (preds[empty] > 1 || !e.cfg.Dominates(to, empty) || e.isLatch(b)) {
+	if preds[to] >= maxJoin && preds[empty] > 1 || e.isHeader(to) && (preds[empty] > 1 || !e.cfg.Dominates(to, empty) || e.isLatch(b)) {
 		return
 	}
 	if slices.Contains(f.Blocks[b].Succs, to) &&

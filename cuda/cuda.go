@@ -31,6 +31,7 @@ const sharedSlack = 3 << 10
 // A gpu is a device. It lasts as long as the process.
 type gpu struct {
 	info      device.Info
+	arch      int // the compute capability, times ten
 	maxShared int
 	context   func() (libcuda.Context, error) // costly, so made on first use
 	fault     atomic.Pointer[error]
@@ -95,6 +96,7 @@ func openIndex(index int) (*gpu, error) {
 			Name: fmt.Sprint("cuda:", index), Description: p.Name, GPU: true, Units: p.Multiprocessors,
 			MaxGroupSize: ptx.MaxGroupSize, LocalMemory: p.SharedMemory - sharedSlack, GlobalMemory: p.Memory,
 		},
+		arch:      p.Arch,
 		maxShared: p.SharedMemory,
 		context:   sync.OnceValues(d.PrimaryContext),
 	}, nil

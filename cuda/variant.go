@@ -138,7 +138,7 @@ func (k *kernel) translate(s shape, align []byte, values []opt.Value) (code *ptx
 		Local: s.local, Dims: s.dims, NoOffset: s.noOffset, Ragged: s.ragged, Narrow: s.narrow, NoAlias: s.noAlias, Values: values,
 	})
 	opt.Optimise(f)
-	cfg := ptx.Config{Local: s.local, Split: s.split, Statics: k.addrs}
+	cfg := ptx.Config{Local: s.local, Arch: k.gpu.arch, Split: s.split, Statics: k.addrs}
 	for _, n := range align {
 		cfg.Align = append(cfg.Align, int(n))
 	}

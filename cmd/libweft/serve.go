@@ -79,6 +79,10 @@ func serveKernels(entry C.int, a *args) error {
 		return a.answer(a.kernel().Info(a.uint32()))
 	case C.GetKernelWorkGroupInfo:
 		return a.answer(a.kernel().GroupInfo(a.optionalDevice(), a.uint32()))
+	case C.GetKernelSubGroupInfo, C.GetKernelSubGroupInfoKHR:
+		k, d, param, input := a.kernel(), a.optionalDevice(), a.uint32(), a.sizedBytes()
+		ahead := *a
+		return a.answer(k.SubGroupInfo(d, param, input, ahead.size()))
 	case C.GetKernelArgInfo:
 		return a.answer(a.kernel().ArgInfo(a.count(), a.uint32()))
 	}

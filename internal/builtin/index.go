@@ -42,6 +42,8 @@ var (
 	commonSource string
 	//go:embed lib/memory.cl
 	memorySource string
+	//go:embed lib/group.cl
+	groupSource string
 )
 
 // A definition is the source of a function, a table or a macro.
@@ -81,7 +83,7 @@ func buildIndex() {
 	index.byName = make(map[string]*definition, 256)
 	for _, text := range [...]string{
 		formatSource, fittedSource, expSource, logSource, trigSource,
-		specialSource, exactSource, rootSource, commonSource, memorySource,
+		specialSource, exactSource, rootSource, commonSource, memorySource, groupSource,
 	} {
 		indexFile(text)
 	}

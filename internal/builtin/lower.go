@@ -190,6 +190,12 @@ func (c *call) lower() ir.Value {
 		return c.Binary(ir.OpPtrAdd, a[0], c.Binary(ir.OpSub, f.Zero(ir.I64), cleared))
 	}
 
+	if name, ok := strings.CutPrefix(c.Stem, spirvGroupPrefix); ok {
+		return c.spirvGroup(name)
+	}
+	if isCooperative(c.Stem) {
+		return c.cooperate()
+	}
 	switch family, rest, _ := strings.Cut(c.Stem, "_"); family {
 	case "atomic", "atom":
 		return c.atomic(strings.TrimSuffix(strings.TrimPrefix(rest, "fetch_"), "_explicit"))

@@ -34,6 +34,7 @@ func (t Target) String() string { return [...]string{"generic", "cpu", "ptx", "a
 func Resolve(m *ir.Module, t Target) error {
 	passLog(m)
 	r := resolver{module: m, target: t, meanings: make([]*meaning, len(m.Funcs)), imported: map[string]*ir.Func{}}
+	r.retypeMatrices()
 	for _, f := range m.Funcs { // those that the library adds are resolved already
 		if r.function(f); r.err != nil {
 			return r.err
@@ -47,6 +48,7 @@ type resolver struct {
 	target   Target
 	meanings []*meaning          // of the module's declarations
 	imported map[string]*ir.Func // from the library
+	scratch  *ir.GlobalVar       // for work-group collectives
 	err      error
 
 	ir.Builder
@@ -121,7 +123,7 @@ func (r *resolver) resolve(v ir.Value) ir.Value {
 	if r.meanings[callee.Index] == nil {
 		r.meanings[callee.Index] = meaningOf(callee)
 	}
-	c.meaning, c.args = *r.meanings[callee.Index], c.args[1:]
+	c.meaning, c.callee, c.args = *r.meanings[callee.Index], callee, c.args[1:]
 	if c.refusal != "" {
 		r.failf("%s", c.refusal)
 		return ir.None
@@ -157,6 +159,7 @@ func (r *resolver) failf(format string, args ...any) {
 type call struct {
 	*resolver
 	meaning
+	callee *ir.Func
 	args   []ir.Value
 	result ir.Type
 	note   *ir.Note

@@ -106,8 +106,10 @@ func TestEverySignature(t *testing.T) {
 			t.Errorf("%s has no overloads", stem)
 		}
 		for _, name := range all {
-			if strings.Contains(name, "group_") && !strings.Contains(name, "copy") && !strings.Contains(name, "events") &&
-				name != "get_group_id" && name != "work_group_barrier" || strings.HasSuffix(name, "sub_groups") || name == "get_fence" {
+			if strings.Contains(name, "matrix_mad") || strings.Contains(name, "clustered_reduce") {
+				continue // these ask more of their callers; TestSubGroups and TestMatrixProducts call them
+			}
+			if name == "get_fence" {
 				if err := builtin.Resolve(callers(name), builtin.CPU); err == nil || !strings.Contains(err.Error(), name+" is not supported") {
 					t.Errorf("%s: got %v, want it refused", name, err)
 				}

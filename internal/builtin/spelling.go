@@ -33,6 +33,9 @@ func meaningOf(f *ir.Func) *meaning {
 	if m := loggerMeaning(f); m != nil {
 		return m
 	}
+	if m := spirvGroupMeaning(f); m != nil {
+		return m
+	}
 	name, params, mangled := signature.Demangle(f.Name)
 	if !mangled {
 		name = f.Name
@@ -98,11 +101,8 @@ func isUnsupported(name string) bool {
 	switch strings.TrimPrefix(strings.TrimPrefix(name, "__spirv_ocl_"), "__") {
 	case "to_global", "to_local", "to_private", "get_fence":
 		return true
-	case "work_group_barrier":
-		return false
 	}
-	return strings.Contains(name, "sub_group") || strings.HasPrefix(name, "work_group_") ||
-		strings.HasPrefix(name, "__spirv_") && !strings.HasPrefix(name, "__spirv_ocl_")
+	return strings.HasPrefix(name, "__spirv_") && !strings.HasPrefix(name, "__spirv_ocl_")
 }
 
 func describe(name string, params []signature.Type, mangled bool) string {

@@ -12,11 +12,17 @@ import (
 const Extensions = "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 " +
 	"cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics " +
 	"cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics " +
-	"cl_khr_int64_base_atomics cl_khr_int64_extended_atomics"
+	"cl_khr_int64_base_atomics cl_khr_int64_extended_atomics " +
+	"cl_khr_subgroups cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_ballot " +
+	"cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative " +
+	"cl_khr_subgroup_clustered_reduce cl_khr_subgroup_rotate cl_khr_work_group_uniform_arithmetic " +
+	"cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_short cl_intel_subgroups_long cl_intel_subgroup_local_block_io " +
+	"cl_intel_required_subgroup_size cl_intel_split_work_group_barrier cl_intel_subgroup_matrix_multiply_accumulate"
 
 // Features lists the optional features whose macros are defined from OpenCL C 2.0 on.
 const Features = "__opencl_c_int64 __opencl_c_fp64 __opencl_c_generic_address_space __opencl_c_program_scope_global_variables " +
-	"__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_device __opencl_c_atomic_scope_all_devices"
+	"__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_device __opencl_c_atomic_scope_all_devices " +
+	"__opencl_c_subgroups __opencl_c_work_group_collective_functions"
 
 // A dialect is what the predefined macros depend on.
 type dialect struct {

@@ -76,7 +76,7 @@ func (p *prover) isFixed(v ir.Value) bool {
 	case in.Op == ir.OpLoad:
 		_, _, ok := byValueField(p.f, v)
 		return ok
-	case !in.Op.IsPure() || p.mayDifferByDevice(v):
+	case !in.Op.IsPure() || in.Op.InSubGroups() || p.mayDifferByDevice(v):
 		return false
 	}
 	for _, arg := range p.f.Args(v) {
@@ -194,6 +194,9 @@ func (p *prover) derive(v ir.Value, t ir.Type) span {
 	switch in.Op {
 	case ir.OpQuery:
 		return p.ids(in)
+	case ir.OpLane, ir.OpSubGroupID:
+		r := p.f.SubGroupRange(in)
+		return between(r.Min, r.Max)
 	case ir.OpPhi:
 		return p.phi(v)
 	case ir.OpSelect:

@@ -6,6 +6,7 @@ import (
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/icd/cl"
+	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/printf"
 )
 
@@ -80,6 +81,10 @@ func (d *Device) capacity(param uint32) any {
 		return n
 	case cl.DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
 		return d.width()
+	case cl.DEVICE_MAX_NUM_SUB_GROUPS:
+		return uint32(max(n/ir.SubGroupSizes[0], 1))
+	case cl.DEVICE_SUB_GROUP_SIZES_INTEL:
+		return ir.SubGroupSizes[:]
 	case cl.DEVICE_MAX_PARAMETER_SIZE:
 		return 4096
 	case cl.DEVICE_MAX_CONSTANT_ARGS:
@@ -110,7 +115,7 @@ func (d *Device) language(param uint32) any {
 		return []nameVersion{{c, version(1, 0)}, {c, version(1, 1)}, {c, version(1, 2)}, {c, version(3, 0)}}
 	case cl.DEVICE_OPENCL_C_FEATURES:
 		return withVersion(clc.Features, version(3, 0))
-	case cl.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
+	case cl.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, cl.DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
 		return true
 	case cl.DEVICE_HALF_FP_CONFIG, cl.DEVICE_DOUBLE_FP_CONFIG, cl.DEVICE_SINGLE_FP_CONFIG:
 		return uint64(ieee)
@@ -172,15 +177,14 @@ func (d *Device) memory(param uint32) any {
 func absentFeature(param uint32) any {
 	switch param {
 	case cl.DEVICE_IMAGE_SUPPORT, cl.DEVICE_PIPE_SUPPORT, cl.DEVICE_ERROR_CORRECTION_SUPPORT,
-		cl.DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl.DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT,
-		cl.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+		cl.DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
 		return false
 	case cl.DEVICE_MAX_READ_IMAGE_ARGS, cl.DEVICE_MAX_WRITE_IMAGE_ARGS, cl.DEVICE_MAX_READ_WRITE_IMAGE_ARGS,
 		cl.DEVICE_MAX_SAMPLERS, cl.DEVICE_IMAGE_PITCH_ALIGNMENT, cl.DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT,
 		cl.DEVICE_MAX_PIPE_ARGS, cl.DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl.DEVICE_PIPE_MAX_PACKET_SIZE,
 		cl.DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl.DEVICE_QUEUE_ON_DEVICE_MAX_SIZE,
 		cl.DEVICE_MAX_ON_DEVICE_QUEUES, cl.DEVICE_MAX_ON_DEVICE_EVENTS,
-		cl.DEVICE_PARTITION_MAX_SUB_DEVICES, cl.DEVICE_MAX_NUM_SUB_GROUPS:
+		cl.DEVICE_PARTITION_MAX_SUB_DEVICES:
 		return uint32(0)
 	case cl.DEVICE_IMAGE2D_MAX_WIDTH, cl.DEVICE_IMAGE2D_MAX_HEIGHT, cl.DEVICE_IMAGE3D_MAX_WIDTH,
 		cl.DEVICE_IMAGE3D_MAX_HEIGHT, cl.DEVICE_IMAGE3D_MAX_DEPTH, cl.DEVICE_IMAGE_MAX_BUFFER_SIZE,

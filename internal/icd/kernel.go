@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/weftcompute/weft/internal/device"
@@ -218,23 +219,36 @@ func (k *Kernel) Info(param uint32) (any, error) {
 	case cl.KERNEL_PROGRAM:
 		return k.program.Handle(), nil
 	case cl.KERNEL_ATTRIBUTES:
+		var attributes []string
 		if n := k.f.ReqdGroupSize; n != [3]int{} {
-			return fmt.Sprintf("reqd_work_group_size(%d,%d,%d)", n[0], n[1], n[2]), nil
+			attributes = append(attributes, fmt.Sprintf("reqd_work_group_size(%d,%d,%d)", n[0], n[1], n[2]))
 		}
-		return "", nil
+		if n := k.f.ReqdSubGroup; n != 0 {
+			attributes = append(attributes, fmt.Sprintf("intel_reqd_sub_group_size(%d)", n))
+		}
+		return strings.Join(attributes, " "), nil
 	}
 	return nil, cl.INVALID_VALUE
 }
 
-// GroupInfo is clGetKernelWorkGroupInfo. A nil d stands for the only device.
-func (k *Kernel) GroupInfo(d *Device, param uint32) (any, error) {
+// entryOrOnly returns the entry for d, or if that is nil for the only device.
+func (k *Kernel) entryOrOnly(d *Device) (*entry, error) {
 	if d == nil && len(k.entries) == 1 {
 		d = k.entries[0].dev
 	}
-	e := k.entry(d)
-	if e == nil {
-		return nil, cl.INVALID_DEVICE
+	if e := k.entry(d); e != nil {
+		return e, nil
 	}
+	return nil, cl.INVALID_DEVICE
+}
+
+// GroupInfo is clGetKernelWorkGroupInfo. A nil d stands for the only device.
+func (k *Kernel) GroupInfo(d *Device, param uint32) (any, error) {
+	e, err := k.entryOrOnly(d)
+	if err != nil {
+		return nil, err
+	}
+	d = e.dev
 	switch param {
 	case cl.KERNEL_WORK_GROUP_SIZE:
 		return d.info.MaxGroupSize, nil
@@ -242,7 +256,7 @@ func (k *Kernel) GroupInfo(d *Device, param uint32) (any, error) {
 		return e.Func.ReqdGroupSize[:], nil
 	case cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
 		return d.width(), nil
-	case cl.KERNEL_PRIVATE_MEM_SIZE:
+	case cl.KERNEL_PRIVATE_MEM_SIZE, cl.KERNEL_SPILL_MEM_SIZE_INTEL:
 		return uint64(0), nil // the least that it needs: code is made for each launch
 	case cl.KERNEL_LOCAL_MEM_SIZE:
 		k.mu.Lock()

@@ -34,7 +34,10 @@ type checker struct {
 type time uint64
 
 // An ordering is what one work-item knows of the clock.
-type ordering struct{ released, acquired time }
+type ordering struct {
+	released, acquired time
+	met                time // when it last passed a barrier of its sub-group
+}
 
 // A stamp is who did something, when and where.
 type stamp struct {
@@ -112,7 +115,7 @@ func (c *checker) barrier(items []*item) {
 	c.now++
 	c.lastBarrier = c.now
 	for _, w := range items {
-		w.order = ordering{c.now, acquired}
+		w.order = ordering{released: c.now, acquired: acquired}
 	}
 }
 
@@ -155,6 +158,9 @@ func atomically(act action, pointer int, releases bool) action {
 
 // precedes reports whether the access s is ordered before now, which is by w.
 func (c *checker) precedes(s, now stamp, w *item) bool {
+	if size := uint16(w.group.kernel.subGroup); s.time < w.order.met && s.group == now.group && s.item/size == now.item/size {
+		return true
+	}
 	return s.time == 0 || s.time < w.order.acquired || s.group == now.group && (s.item == now.item || s.time < c.lastBarrier)
 }
 

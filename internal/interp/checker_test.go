@@ -40,6 +40,7 @@ void sync(void) { SYNC; } kernel void test(global int *out) { int i = get_global
 		{"out[i] = t[1]; SYNC;\nt[l] = 0;", 2, 0, "read of uninitialised memory: index 1 of local variable t, which work-item 1 writes only later, at k.cl:3"},
 
 		{body: "t[l] = i; sync(); out[i] = t[3 - l];"},
+		{body: "t[l] = i; sub_group_barrier(CLK_LOCAL_MEM_FENCE); out[i] = work_group_reduce_add(t[3 - l]);"},
 		{body: "out[0] = 1;"},
 		{body: "((global char *)out)[i] = i;"},
 		{body: "if (l == 0) t[0] = 0; SYNC; atomic_inc(t); SYNC; if (l == 0) atomic_add(out, t[0]);"},

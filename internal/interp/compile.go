@@ -3,6 +3,7 @@ package interp
 import (
 	"fmt"
 
+	"github.com/weftcompute/weft/internal/analysis"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -38,9 +39,11 @@ type compiler struct {
 	layouts   map[ir.Type]*layout
 	functions map[*ir.Func]*function
 	pending   []*ir.Func
+	meets     map[*ir.Func]bool // it has a convergent operation, or its callees do
 
 	// The function at hand.
 	f     *ir.Func
+	loops *analysis.Loops
 	out   *function
 	spans []span // by value
 	known []bool // by value: a constant that has its registers
@@ -68,7 +71,7 @@ func compile(f *ir.Func, statics *device.Statics) (k *kernel, err error) {
 	}()
 	c := &compiler{
 		module: f.Module, types: &f.Module.Types, kernel: &kernel{f: f},
-		layouts: map[ir.Type]*layout{}, functions: map[*ir.Func]*function{},
+		layouts: map[ir.Type]*layout{}, functions: map[*ir.Func]*function{}, meets: map[*ir.Func]bool{},
 	}
 	if err := c.kernel.place(statics); err != nil {
 		return nil, err
@@ -98,7 +101,8 @@ func (c *compiler) function(f *ir.Func) *function {
 func (c *compiler) body(f *ir.Func) {
 	c.f, c.out = f, c.functions[f]
 	c.spans, c.known = make([]span, f.NumValues()), make([]bool, f.NumValues())
-	blocks := ir.NewCFG(f).Order
+	c.loops = analysis.FindLoops(f, ir.NewCFG(f))
+	blocks := c.loops.Order
 	each := func(visit func(v ir.Value)) {
 		for _, b := range blocks {
 			for _, v := range f.Blocks[b].Insts {
@@ -223,6 +227,9 @@ func (c *compiler) instruction(v ir.Value) action {
 		return barrier
 	case ir.OpCall:
 		return c.call(v)
+	}
+	if op.InSubGroups() {
+		return c.inSubGroup(v)
 	}
 	if !op.IsLanewise() {
 		c.refuse("the operation %v", op)

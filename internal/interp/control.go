@@ -33,21 +33,21 @@ func (e *edge) take(w *item, r []cell) {
 
 func (c *compiler) terminator(v ir.Value, starts []int) action {
 	in, args := c.f.Inst(v), c.operands(c.f.Args(v))
-	var edges []*edge
+	var edges []action
 	for _, to := range c.f.Blocks[in.Block].Succs {
-		edges = append(edges, c.edge(in.Block, to, starts))
+		edges = append(edges, c.follow(c.edge(in.Block, to, starts), in.Block, to, starts))
 	}
 	switch in.Op {
 	case ir.OpBr:
-		return edges[0].take
+		return edges[0]
 	case ir.OpCondBr:
 		cond := args[0].start
-		return func(w *item, r []cell) { edges[1-r[cond].bits].take(w, r) }
+		return func(w *item, r []cell) { edges[1-r[cond].bits](w, r) }
 	case ir.OpSwitch:
 		return func(w *item, r []cell) {
 			selector := args[0].of(r)
 			i := slices.IndexFunc(args[1:], func(s span) bool { return slices.Equal(s.of(r), selector) })
-			edges[i+1].take(w, r)
+			edges[i+1](w, r)
 		}
 	case ir.OpRet:
 		return func(w *item, r []cell) { w.leave(w.gather(r, args)) }

@@ -40,6 +40,7 @@ func (g *group) run(id [3]int) {
 		g.resume(w)
 	}
 	for len(g.live) > 0 && !g.stopped.Load() {
+		g.holdMeetings()
 		round := g.live
 		open := !slices.ContainsFunc(round, func(w *item) bool { return w.state == running })
 		if open {

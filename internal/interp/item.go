@@ -17,6 +17,8 @@ type item struct {
 	fuel  int // what is left of its turn
 	order ordering
 
+	meeting *meeting // the last that it came to
+
 	callers   []frame
 	registers []cell
 	private   []object // its variables, in the order of their addresses
@@ -41,8 +43,9 @@ type frame struct {
 type state uint8
 
 const (
-	running state = iota
-	waiting       // at a barrier
+	running   state = iota
+	waiting         // at a barrier
+	gathering       // at a meeting of its sub-group
 	ended
 )
 

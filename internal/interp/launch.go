@@ -20,6 +20,8 @@ type kernel struct {
 	params  []*layout
 	statics *device.Statics
 
+	subGroup int // the size of its sub-groups, or 0 if it has no use for them
+
 	objects  []object // by origin; local ones have no data yet
 	localEnd uint64   // the address after the last of those
 }

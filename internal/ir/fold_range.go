@@ -134,7 +134,7 @@ func (b *Builder) deriveRange(in *Inst, depth int) Range {
 	case OpQuery:
 		return b.queryRange(in)
 	case OpLane, OpSubGroupID:
-		return b.subGroupRange(in)
+		return b.F.SubGroupRange(in)
 	case OpSelect:
 		return b.rangeOf(in.arg[1], depth).Union(b.rangeOf(in.arg[2], depth))
 	case OpCtpop, OpCtlz, OpCttz:

@@ -88,8 +88,9 @@ func (k Factors) Signed() (a, b bool) { return k == S8S8 || k == S8U8, k == S8S8
 // MatrixDepth is the number of words that an OpMatrixMad sums over.
 const MatrixDepth = 8
 
-func (b *Builder) subGroupRange(in *Inst) Range {
-	switch n := b.F.ReqdGroupSize; {
+// SubGroupRange returns the values that an OpLane or an OpSubGroupID of f can have.
+func (f *Func) SubGroupRange(in *Inst) Range {
+	switch n := f.ReqdGroupSize; {
 	case in.Op == OpLane:
 		return Range{Max: int64(in.SubGroupSize() - 1)}
 	case n != [3]int{}:

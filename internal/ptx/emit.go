@@ -65,6 +65,11 @@ type emitter struct {
 	arrival []string // where a phi's predecessors leave its next value
 	bundles []bundle
 
+	warps *warps // nil if there is no convergent operation
+	musters
+	split  splitBarrier
+	tensor tensor
+
 	count  [len(classes)]int
 	labels int
 	text   []byte
@@ -74,9 +79,13 @@ func newEmitter(f *ir.Func, cfg Config, statics string) *emitter {
 	if cfg.Local == [3]int{} {
 		cfg.Local = f.ReqdGroupSize
 	}
+	warps := findWarps(f, cfg.Local)
+	if warps != nil {
+		warps.expand(f, cfg.isModern())
+	}
 	flow := ir.NewCFG(f)
 	e := &emitter{
-		f: f, cfg: cfg, statics: statics,
+		f: f, cfg: cfg, statics: statics, warps: warps,
 		loops: analysis.FindLoops(f, flow), origins: analysis.FindOrigins(f, flow), written: analysis.UseOf(f).Writes,
 		kernel: Kernel{Entry: identifier(f.Name), Block: block(cfg.Local)},
 		labels: len(f.Blocks),
@@ -187,14 +196,18 @@ func (e *emitter) place(label string) { e.text = append(append(e.text, label...)
 
 func (e *emitter) body() {
 	order := e.loops.Order
+	e.planMusters()
+	e.planTensors()
+	e.startSplitBarrier()
 	for i, b := range order {
-		if i > 0 {
+		if e.arriveAt(i); i > 0 {
 			e.place(label(b))
 		}
 		if e.mustNotUnroll(b) {
 			e.op(`.pragma "nounroll"`)
 		}
 		e.findBundles(b)
+		e.enterTensors(b)
 		insts := e.f.Blocks[b].Insts
 		for _, v := range insts[:len(insts)-1] {
 			if e.live[v] {
@@ -205,8 +218,10 @@ func (e *emitter) body() {
 		if i+1 < len(order) {
 			next = order[i+1]
 		}
+		e.leaveTensors(b)
 		e.leave(b, next)
 	}
+	e.arriveAt(len(order))
 }
 
 func (e *emitter) mustNotUnroll(header ir.Block) bool {
@@ -232,6 +247,13 @@ func (e *emitter) inst(v ir.Value) {
 		e.compare(v)
 	case in.Op == ir.OpSelect:
 		e.choose(v)
+	case in.Op.InSubGroups():
+		e.inSubGroup(v)
+	case in.Op == ir.OpArrive, in.Op == ir.OpWait:
+		e.halfBarrier(in.Op)
+	case in.Op == ir.OpFreeze:
+		e.op("mov"+typeOf(in.Type, "b"), e.reg(v), e.operand(e.f.Arg(v, 0)))
+	case e.tensor.holds(v):
 	case in.Op == ir.OpPhi:
 		e.op("mov"+typeOf(in.Type, "b"), e.reg(v), e.arrivalOf(v))
 	case in.Op == ir.OpQuery:
@@ -270,13 +292,18 @@ func (e *emitter) leave(b, next ir.Block) {
 	succs := f.Blocks[b].Succs
 	for _, s := range succs {
 		for _, phi := range f.Phis(s) {
-			if x := f.PhiArg(phi, b); e.live[phi] && !f.IsUndef(x) {
+			if x := f.PhiArg(phi, b); e.live[phi] && !f.IsUndef(x) && !e.tensor.holds(phi) {
 				e.op("mov"+typeOf(f.Type(phi), "b"), e.arrivalOf(phi), e.operand(x))
 			}
 		}
 	}
+	if e.all != nil && len(succs) > 0 {
+		e.leaveByMusters(b)
+		return
+	}
 	switch v := f.Terminator(b); f.Op(v) {
 	case ir.OpRet, ir.OpUnreachable:
+		e.leaveSplitBarrier()
 		e.op("ret")
 	case ir.OpBr:
 		if succs[0] != next {

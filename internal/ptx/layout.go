@@ -106,6 +106,7 @@ func (e *emitter) layOutVariables() {
 			offsets[v] = e.shared.add(m.Types.Size(g.Type), device.AlignOf(m, g))
 		}
 	}
+	e.reserveShared()
 	if e.private.size > maxPrivate {
 		e.refuse(ir.None, "%d bytes of private memory, more than %d,", e.private.size, maxPrivate)
 	}

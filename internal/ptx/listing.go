@@ -21,6 +21,7 @@ func Listing(m *ir.Module) (_ string, err error) {
 	home, away := &image{}, &image{base: 1 << 40}
 	atHome, atAway := device.NewStatics(home), device.NewStatics(away)
 	var entries strings.Builder
+	modern := false
 	for _, kernel := range m.Funcs {
 		if !kernel.IsKernel() || kernel.IsDecl() {
 			continue
@@ -43,12 +44,13 @@ func Listing(m *ir.Module) (_ string, err error) {
 			return "", err
 		}
 		entries.WriteString(k.Text)
+		modern = modern || k.modern
 	}
 	statics, err := declare("$statics", home, away)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", m.Name, err)
 	}
-	return header + dynamicShared + statics + entries.String(), nil
+	return header(modern) + dynamicShared + statics + entries.String(), nil
 }
 
 // declare returns the variable that holds home, of which away is a moved copy.

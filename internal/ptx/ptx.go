@@ -13,8 +13,16 @@ import (
 )
 
 // header asks for the first architecture with a memory model, and on which the
-// threads of a warp make progress by themselves. Later ones run its code too.
-const header = ".version 6.3\n.target sm_70\n.address_size 64\n"
+// threads of a warp make progress by themselves; or for the first with mbarrier
+// and tensor cores for every kind of factor. Later ones run their code too.
+func header(modern bool) string {
+	if modern {
+		return ".version 7.0\n.target sm_80\n.address_size 64\n"
+	}
+	return ".version 6.3\n.target sm_70\n.address_size 64\n"
+}
+
+func (c *Config) isModern() bool { return c.Arch == 0 || c.Arch >= 80 }
 
 // MinArch is the compute capability that the code needs, times ten.
 const MinArch = 70
@@ -31,6 +39,7 @@ func MaxGrid(dim int) int { return [3]int{1<<31 - 1, 65535, 65535}[dim] }
 // Config is what the code may assume of its launches.
 type Config struct {
 	Local [3]int // the group size, or zeros for any
+	Arch  int    // the compute capability, times ten; 0 for one that has all that the kernel can use
 	Split bool   // the grid is run in parts, each told its first group
 
 	// Align is nil, or for each parameter a power of two up to MaxAccess that
@@ -56,13 +65,15 @@ type Kernel struct {
 	StaticShared int
 
 	Block [3]int // the threads that run a work-group of Config.Local
+
+	modern bool // see header
 }
 
 // Compile translates f, which is flat and specialised, and may be changed.
 func Compile(f *ir.Func, cfg Config) (*Kernel, error) {
 	k, err := compile(f, cfg, "")
 	if err == nil {
-		k.Text = header + dynamicShared + k.Text
+		k.Text = header(k.modern) + dynamicShared + k.Text
 	}
 	return k, err
 }

@@ -168,7 +168,7 @@ func everyAtomic(b *ir.Builder, p ir.Value, value func(ir.Type) ir.Value, keep f
 }
 
 func TestNamesStayText(t *testing.T) {
-	text, seen := header, map[string]bool{}
+	text, seen := header(false), map[string]bool{}
 	for _, name := range []string{"add", "_", "$5F", "9", "WARP_SZ", "A7", "function_name", "$param0", "$L1", "%r0", "é", "__cuda_x", "a(){}\n.entry b"} {
 		escaped := ""
 		for _, c := range []byte(name) {
@@ -181,7 +181,7 @@ func TestNamesStayText(t *testing.T) {
 		if seen[k.Entry] || strings.Count(k.Text, "\n.") != 5 {
 			t.Errorf("%q became %s in\n%s", name, k.Entry, k.Text)
 		}
-		seen[k.Entry], text = true, text+strings.TrimPrefix(k.Text, header+dynamicShared)
+		seen[k.Entry], text = true, text+strings.TrimPrefix(k.Text, header(false)+dynamicShared)
 	}
 	assemble(t, text)
 }

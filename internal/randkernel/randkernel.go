@@ -42,14 +42,18 @@ const (
 func Generate(seed uint64) *Kernel {
 	g := &generator{rand: rand.New(rand.NewPCG(seed, 0))}
 	g.chooseGrid()
+	attribute := g.chooseSubGroups()
+	if g.subGroups {
+		g.helpersText.WriteString(subGroupPrelude)
+	}
 	g.kernel()
 	params := g.params()
 	decls := make([]string, len(params))
 	for i, p := range params {
 		decls[i] = p.decl + p.name
 	}
-	source := fmt.Sprintf("// seed %d, %+v\n%s%s\nkernel void test(\n  %s)\n{\n%s}\n",
-		seed, g.grid, prelude, g.helpersText.String(), strings.Join(decls, ",\n  "), g.text.String())
+	source := fmt.Sprintf("// seed %d, %+v\n%s%s\n%skernel void test(\n  %s)\n{\n%s}\n",
+		seed, g.grid, prelude, g.helpersText.String(), attribute, strings.Join(decls, ",\n  "), g.text.String())
 	return &Kernel{Source: source, Grid: g.grid, params: params}
 }
 
@@ -67,7 +71,8 @@ type generator struct {
 	rand *rand.Rand
 
 	grid         device.Grid
-	items, group int // work-items in the launch and in a group, which is 0 if the device chooses
+	subGroups    bool // the kernel has a use for them
+	items, group int  // work-items in the launch and in a group, which is 0 if the device chooses
 
 	text, helpersText strings.Builder
 	indent            int

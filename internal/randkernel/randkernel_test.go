@@ -30,7 +30,7 @@ func TestCoverage(t *testing.T) {
 		all.WriteString(Generate(seed).Source)
 	}
 	for _, construct := range []string{
-		"barrier(", "break;", "continue;", "return;", "goto done", "goto second", "switch (", "do {",
+		"barrier(", "break;", "continue;", "return;", "goto done", "goto second", "switch (", "do {", "sub_group_shuffle(",
 		"atomic_add(&tally", "atomic_min(", "vload", "vstore", "? (uint *)", "= turn(", "get_global_offset", "Local:[0 0 0]", "Dims:3",
 	} {
 		if !strings.Contains(all.String(), construct) {

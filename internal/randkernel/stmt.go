@@ -43,14 +43,15 @@ type scope struct {
 	mayBreak, mayContinue, mayReturn bool
 	labels                           []string
 
-	tally bool // atomics may go to the local counters
+	mayMeet bool // the lanes that are active here are the same on every device
+	tally   bool // atomics may go to the local counters
 }
 
 func (g *generator) kernel() {
 	for range g.rand.IntN(3) {
 		g.helper()
 	}
-	g.scope = scope{inKernel: true, together: true, arrayType: typ{g.anyScalar(), 1}}
+	g.scope = scope{inKernel: true, together: true, mayMeet: g.subGroups, arrayType: typ{g.anyScalar(), 1}}
 	g.ids()
 	g.declare(4+g.rand.IntN(4), 2)
 	g.line("uint words[8] = {1, 2, 3, item};")
@@ -159,7 +160,7 @@ func (g *generator) block(enter func()) {
 	g.scope = outer
 }
 
-func (g *generator) diverge() { g.together = false }
+func (g *generator) diverge() { g.together, g.mayMeet = false, false }
 
 func (g *generator) stmt() {
 	g.budget--
@@ -168,6 +169,8 @@ func (g *generator) stmt() {
 		return
 	}
 	switch n := g.rand.IntN(12); {
+	case g.mayMeet && g.oneIn(2):
+		g.meet()
 	case n <= 2 && g.together && g.group > 0:
 		pick(g, g.exchange, g.exchange, g.exchange, g.count)()
 	case n <= 3 && g.depth > 0:

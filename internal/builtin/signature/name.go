@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A Name is the name of a builtin, with the suffixes of a conversion, a vload or
-// a vstore taken off. Any other name is all stem.
+// A Name is the name of a builtin, with the suffixes of a conversion, a vload,
+// a vstore or a block access taken off. Any other name is all stem.
 type Name struct {
 	Stem     string // "convert", "vload", "vstorea_half"
 	To       Scalar // what a conversion gives
@@ -22,7 +22,7 @@ var laneCounts = [...]uint8{1, 2, 3, 4, 8, 16}
 func ParseName(name string) Name {
 	whole := Name{Stem: name, Lanes: 1}
 	stores, converts := strings.HasPrefix(name, "vstore"), strings.HasPrefix(name, "convert_")
-	if !stores && !converts && !strings.HasPrefix(name, "vload") {
+	if !stores && !converts && !strings.HasPrefix(name, "vload") && !strings.HasPrefix(name, "intel_sub_group_block_") {
 		return whole
 	}
 	n := whole

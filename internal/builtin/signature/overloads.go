@@ -22,11 +22,11 @@ func Overloads(name string) []Signature {
 		return nil
 	}
 	var sigs []Signature
-	for i := range families {
-		if f := &families[i]; hasWord(f.names, n.Stem) {
+	eachFamily(n.Stem, func(f *family) {
+		if hasWord(f.names, n.Stem) {
 			sigs = f.expand(sigs, n)
 		}
-	}
+	})
 	if sigs != nil {
 		expanded.Store(name, sigs)
 	}
@@ -36,9 +36,7 @@ func Overloads(name string) []Signature {
 // Stems returns the [Name.Stem] of every builtin, sorted.
 func Stems() []string {
 	var stems []string
-	for i := range families {
-		stems = append(stems, strings.Fields(families[i].names)...)
-	}
+	eachFamily("", func(f *family) { stems = append(stems, strings.Fields(f.names)...) })
 	slices.Sort(stems)
 	return slices.Compact(stems)
 }
@@ -97,6 +95,9 @@ func parsePattern(word string) pattern {
 	if last := word[len(word)-1]; last == '#' || last == '%' {
 		p.count, word = last, word[:len(word)-1]
 	}
+	if last := word[len(word)-1]; last >= '2' && last <= '8' {
+		p.Lanes, word = last-'0', word[:len(word)-1]
+	}
 	if len(word) == 1 {
 		p.letter = word[0]
 	} else {
@@ -140,7 +141,7 @@ func (b binding) typeOf(p *pattern) Type {
 	case '%':
 		t.Lanes = b.second
 	default:
-		t.Lanes = 1
+		t.Lanes = max(t.Lanes, 1)
 	}
 	switch p.letter {
 	case 'T':

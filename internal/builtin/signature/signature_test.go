@@ -16,9 +16,9 @@ var (
 	repeated   = regexp.MustCompile(`uintptr_t .* atomic_fetch_max.*`) // the same as for ulong
 	definition = regexp.MustCompile(`(?m)^define .*?(void|i\d+|half|float|double|<[^>]*>|target\S*) @(_Z\w+)\(`)
 
-	// What the tables leave out: images, device-side enqueue, vendors, and the collectives of extensions.
-	leftOut = regexp.MustCompile(`image|ndrange|enqueue_|_event$|event_(profiling|status)|queue|^(intel|amd|arm)_|` +
-		`sub_group|^bit_rev|^bitfield|^dot_|^(work_group_.*_(and|or|xor|mul))$|is_valid|^clock`)
+	// What the tables leave out: images, device-side enqueue, most of the vendors' functions, and some extensions.
+	leftOut = regexp.MustCompile(`image|ndrange|enqueue_|_event$|event_(profiling|status)|queue|^(amd|arm)_|^intel_[^sw]|_avc_|_ime_|media_block|block_prefetch|` +
+		`^bit_rev|^bitfield|^dot_|is_valid|^clock`)
 )
 
 // Each prototype in clang's header is made a definition, which shows its symbol and its result.

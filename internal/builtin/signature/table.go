@@ -12,8 +12,9 @@ package signature
 //	W  the integer twice as wide
 //	D  the type that a conversion's name states
 //
-// With # after it, a type has the family's lanes; with %, each count of lanes that
-// a shuffle allows. A pointer is SPACES*QUALIFIERS:TYPE, with one overload for each of
+// A scalar's name may end in a count of lanes. With # after it, a type has the family's lanes;
+// with %, each count of lanes that a shuffle allows.
+// A pointer is SPACES*QUALIFIERS:TYPE, with one overload for each of
 // its spaces: private, global, constant, local, or x for generic.
 // The qualifiers are const, volatile and atomic.
 type family struct {
@@ -160,17 +161,6 @@ var families = [...]family{
 		"bool glx*va:int memory_order; bool glx*va:int memory_order memory_scope"},
 	{"atomic_flag_clear", none, scalar, "void glx*va:int"},
 	{"atomic_flag_clear_explicit", none, scalar, "void glx*va:int memory_order; void glx*va:int memory_order memory_scope"},
-
-	// Collectives.
-	{"work_group_all work_group_any sub_group_all sub_group_any", none, scalar, "int int"},
-	{"work_group_broadcast", wide, scalar, "T T ulong; T T ulong ulong; T T ulong ulong ulong"},
-	{"sub_group_broadcast", wide, scalar, "T T uint"},
-	{"work_group_reduce_add work_group_reduce_min work_group_reduce_max " +
-		"work_group_scan_inclusive_add work_group_scan_inclusive_min work_group_scan_inclusive_max " +
-		"work_group_scan_exclusive_add work_group_scan_exclusive_min work_group_scan_exclusive_max " +
-		"sub_group_reduce_add sub_group_reduce_min sub_group_reduce_max " +
-		"sub_group_scan_inclusive_add sub_group_scan_inclusive_min sub_group_scan_inclusive_max " +
-		"sub_group_scan_exclusive_add sub_group_scan_exclusive_min sub_group_scan_exclusive_max", wide, scalar, "T T"},
 }
 
 const (

@@ -50,6 +50,8 @@ func (isa ISA) Supports(op ir.Op, result, operand ir.Type) bool {
 		return result.Bits() == 32
 	case ir.OpFRem, ir.OpExp2Est, ir.OpLog2Est, ir.OpSinEst, ir.OpCosEst, ir.OpInsertElement:
 		return false
+	case ir.OpDot:
+		return isa.hasDot(result)
 	case ir.OpMaskedLoad:
 		return result.Bits() >= 32 || isa == AVX512
 	case ir.OpMaskedStore:

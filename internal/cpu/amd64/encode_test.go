@@ -147,7 +147,7 @@ func parse(text string) (s sample) {
 		low := slices.Index([]string{"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"}, strings.TrimLeft(word, "re"))
 		low = max(low, slices.Index([]string{"al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil"}, word))
 		switch {
-		case word == "*1" || word == "lock" || word == "rex" || word == "{evex}" || word == "ptr" || strings.HasSuffix(word, "word") || word == "byte":
+		case word == "*1" || word == "lock" || word == "rex" || word == "{evex}" || word == "{vex}" || word == "ptr" || strings.HasSuffix(word, "word") || word == "byte":
 		case s.name == "":
 			s.name = word
 		case word == "bcst" || strings.HasPrefix(word, "{1to"):

@@ -148,6 +148,8 @@ const (
 	vpmuldq
 	vpmaddubsw
 	vpmaddwd
+	vpdpbusd
+	vdpbf16ps
 	vpsadbw
 	vpand
 	vpandn

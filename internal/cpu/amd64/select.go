@@ -132,6 +132,10 @@ func (s *selector) selectInst(v ir.Value) value {
 		return s.extract(v)
 	case ir.OpShuffle:
 		return s.shuffle(v)
+	case ir.OpPermute:
+		return s.on(in.Type).binary(vpermd, s.arg(v, 1), s.arg(v, 0))
+	case ir.OpDot:
+		return s.dot(v)
 	}
 	return s.memoryOp(v)
 }

@@ -239,6 +239,8 @@ var table = [256]row{
 	vpmuldq:    {"vpmuldq", 0, 0x663828, "vvv", lanewise | commutes},
 	vpmaddubsw: {"vpmaddubsw", 0x663804, 0, "vvv", avx},
 	vpmaddwd:   {"vpmaddwd", 0x660ff5, 0, "vvv", avx | commutes},
+	vpdpbusd:   {"vpdpbusd", 0x663850, 0, "vvv", avx | broadcasts},
+	vdpbf16ps:  {"vdpbf16ps", 0xf33852, 0, "vvv", evex | broadcasts},
 	vpsadbw:    {"vpsadbw", 0x660ff6, 0, "vvv", avx | commutes},
 	vpand:      {"vpand vpand vpandd vpandq", 0x660fdb, 0x660fdb, "vvv", lanewise | commutes},
 	vpandn:     {"vpandn vpandn vpandnd vpandnq", 0x660fdf, 0x660fdf, "vvv", lanewise},

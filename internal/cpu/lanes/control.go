@@ -129,6 +129,8 @@ func (e *emitter) block(n *node) {
 			e.values[v] = computed{}
 		case op.IsPure():
 			e.define(v, e.compute(v))
+		case op.IsConvergent():
+			e.cooperate(v)
 		case op.IsTerminator():
 			e.leave(n)
 		default:
@@ -277,7 +279,7 @@ func (k *kernel) weigh(n *node) weight {
 	if n.loop == nil {
 		for _, v := range k.Blocks[n.block].Insts {
 			w.insts++
-			if op := k.Op(v); op.Reads() || op.Writes() || op == ir.OpFault {
+			if op := k.Op(v); op.Reads() || op.Writes() || op == ir.OpFault || op.IsConvergent() {
 				w.slow = w.slow || op != ir.OpLoad || !k.isContiguous(v)
 			}
 		}

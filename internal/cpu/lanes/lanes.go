@@ -72,7 +72,11 @@ func Vectorise(in Kernel, opts Options) (*ir.Func, Tile, error) {
 
 // plan readies f to be emitted.
 func plan(f *ir.Func, opts Options) (*kernel, error) {
-	k := newKernel(f, foldNarrowGroup(f, opts.Local, opts.Target.Lanes()))
+	local, subGroups := layOutSubGroups(f, opts.Local)
+	if !subGroups {
+		local = foldNarrowGroup(f, local, opts.Target.Lanes())
+	}
+	k := newKernel(f, local)
 	private := k.findPrivates()
 	k.findShapes()
 	if !opts.Quick && k.unrollRowWalks(opts.Target.Lanes()) {
@@ -80,7 +84,11 @@ func plan(f *ir.Func, opts Options) (*kernel, error) {
 		private = k.findPrivates()
 		k.findShapes()
 	}
-	k.tile = k.chooseTile(opts)
+	if subGroups {
+		k.tile = k.subGroupTile(opts)
+	} else {
+		k.tile = k.chooseTile(opts)
+	}
 	if k.interleave(private, k.tile) {
 		k.findShapes()
 	}

@@ -96,6 +96,8 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 			alone = guessedCycles
 		}
 		t, cycles = ir.I1, branchCycles
+	case op.IsConvergent():
+		s, cycles = varying(dimX|dimY), 8*vectorCycles
 	case op.Reads() || op.Writes():
 		p := k.shape(k.Arg(v, 0))
 		t, s, alone = k.accessType(v), varying(s.dims), memoryCycles

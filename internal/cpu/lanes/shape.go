@@ -139,6 +139,9 @@ func (k *kernel) leave(b ir.Block) (changed bool) {
 
 func (k *kernel) shapeOf(v ir.Value) shape {
 	in, args := k.Inst(v), k.Args(v)
+	if in.Op.IsConvergent() {
+		return k.subGroupShape(in, args)
+	}
 	switch in.Op {
 	case ir.OpPhi:
 		var s shape

@@ -1,0 +1,177 @@
+package ptx
+
+import (
+	"slices"
+
+	"github.com/weftcompute/weft/internal/analysis"
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// A warp is 32 threads with consecutive linear ids: one sub-group, or two or four.
+const warpSize = 32
+
+// warps knows where the threads of a warp are all together.
+type warps struct {
+	flow    *ir.CFG
+	threads int    // in a group; 0 if unknown
+	parted  []bool // by block: some of a warp may run it without the others
+}
+
+// findWarps returns nil for a kernel with no convergent operation. It starts from
+// the hope that no warp ever parts, and gives up on that only where it must.
+func findWarps(f *ir.Func, local [3]int) *warps {
+	if !anyOp(f, ir.Op.IsConvergent) {
+		return nil
+	}
+	flow := ir.NewCFG(f)
+	loops := analysis.FindLoops(f, flow)
+	w := &warps{flow, local[0] * local[1] * local[2], make([]bool, len(f.Blocks))}
+	varies := make([]bool, f.NumValues())
+	anyVaries := func(v ir.Value) bool {
+		return slices.ContainsFunc(f.Args(v), func(a ir.Value) bool { return varies[a] })
+	}
+	for changed := true; changed; {
+		changed = false
+		for _, b := range loops.Order {
+			apart := slices.ContainsFunc(flow.Preds(b), func(p ir.Block) bool { return w.parted[p] || anyVaries(f.Terminator(p)) })
+			if apart && !w.parted[b] && !w.rejoins(f, loops, b) {
+				w.parted[b], changed = true, true
+			}
+			for _, v := range f.Blocks[b].Insts {
+				if in := f.Inst(v); !varies[v] && (w.parted[b] || apart && in.Op == ir.OpPhi || differsByThread(in, anyVaries(v))) {
+					varies[v], changed = true, true
+				}
+			}
+		}
+	}
+	return w
+}
+
+func differsByThread(in *ir.Inst, operandsDo bool) bool {
+	switch in.Op {
+	case ir.OpQuery:
+		return ir.Query(in.Sub) == ir.LocalID
+	case ir.OpSubGroupID, ir.OpBallot, ir.OpReduce:
+		return in.Cluster() < warpSize
+	case ir.OpLoad:
+		return operandsDo || !in.IsPlain()
+	case ir.OpAlloca, ir.OpAtomicRMW, ir.OpCAS:
+		return true
+	}
+	return operandsDo || in.Op.InSubGroups()
+}
+
+// rejoins reports whether all threads come to b from a block where they were together, in one iteration.
+func (w *warps) rejoins(f *ir.Func, loops *analysis.Loops, b ir.Block) bool {
+	from := w.flow.Idom(b)
+	for !loops.Contains(loops.Of(from), b) {
+		from = w.flow.Idom(from)
+	}
+	if w.parted[from] || loops.Of(from) != loops.Of(b) {
+		return false
+	}
+	seen := make([]bool, len(f.Blocks))
+	for work := []ir.Block{from}; len(work) > 0; work = work[1:] {
+		succs := f.Blocks[work[0]].Succs
+		for _, s := range succs {
+			if loops.Index(s) <= loops.Index(from) || loops.Index(s) > loops.Index(b) {
+				return false
+			}
+			if s != b && !seen[s] {
+				seen[s], work = true, append(work, s)
+			}
+		}
+		if len(succs) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// allActive reports whether b is always run by whole runs of so many threads.
+func (w *warps) allActive(b ir.Block, run int) bool {
+	return !w.parted[b] && w.threads > 0 && w.threads%run == 0
+}
+
+func hasOp(f *ir.Func, b ir.Block, test func(ir.Op) bool) bool {
+	return slices.ContainsFunc(f.Blocks[b].Insts, func(v ir.Value) bool { return test(f.Op(v)) })
+}
+
+func anyOp(f *ir.Func, test func(ir.Op) bool) bool {
+	for b := range f.Blocks {
+		if hasOp(f, ir.Block(b), test) {
+			return true
+		}
+	}
+	return false
+}
+
+// expand leaves only the convergent operations that have an instruction.
+func (w *warps) expand(f *ir.Func, tensorCores bool) {
+	for block := range ir.Block(len(f.Blocks)) {
+		b, insts := ir.Builder{F: f, Block: block, Fold: true}, f.Blocks[block].Insts
+		f.Blocks[block].Insts = nil
+		for _, v := range insts {
+			in := *f.Inst(v)
+			if in.Op == ir.OpReduce || in.Op == ir.OpScan || in.Op == ir.OpMatrixMad && (!tensorCores || !w.allActive(block, warpSize)) {
+				x := b.ByLanes(in, slices.Clone(f.Args(v)), w.allActive(block, in.SubGroupSize()))
+				f.Set(v, ir.Inst{Op: ir.OpFreeze, Type: in.Type, Pos: in.Pos}, x)
+			}
+			f.Append(block, v)
+		}
+	}
+}
+
+// linearID returns a register with the thread's place in its block.
+func (e *emitter) linearID() string {
+	id := e.temp(b32, "mov.u32", "%tid.x")
+	if block := e.kernel.Block; block[1] != 1 || block[2] != 1 {
+		special := func(name string) string { return e.temp(b32, "mov.u32", name) }
+		row := e.temp(b32, "mad.lo.u32", special("%tid.z"), special("%ntid.y"), special("%tid.y"))
+		id = e.temp(b32, "mad.lo.u32", row, special("%ntid.x"), id)
+	}
+	return id
+}
+
+func (e *emitter) threadCount() string {
+	if block := e.kernel.Block; block != [3]int{} {
+		return decimal(int64(block[0] * block[1] * block[2]))
+	}
+	n := e.temp(b32, "mov.u32", "%ntid.x")
+	for _, size := range [...]string{"%ntid.y", "%ntid.z"} {
+		n = e.temp(b32, "mul.lo.u32", n, e.temp(b32, "mov.u32", size))
+	}
+	return n
+}
+
+// existingThreads returns the mask of the threads that this warp has.
+func (e *emitter) existingThreads() string {
+	if e.warps.allActive(ir.Entry, warpSize) {
+		return "-1"
+	}
+	rest := e.temp(b32, "sub.u32", e.threadCount(), e.temp(b32, "and.b32", e.linearID(), decimal(-warpSize)))
+	return e.temp(b32, "not.b32", e.temp(b32, "shl.b32", "-1", rest)) // a shift saturates
+}
+
+func (e *emitter) inSubGroup(v ir.Value) {
+	in := e.f.Inst(v)
+	size := int64(in.SubGroupSize())
+	switch in.Op {
+	case ir.OpLane:
+		e.op("and.b32", e.reg(v), e.linearID(), decimal(size-1))
+	case ir.OpSubGroupID:
+		e.op("div.u32", e.reg(v), e.linearID(), decimal(size))
+	case ir.OpReadLane:
+		segments := decimal((warpSize-size)<<8 | (warpSize - 1))
+		e.op("shfl.sync.idx.b32", e.reg(v), e.inReg(e.f.Arg(v, 0)), e.operand(e.f.Arg(v, 1)), segments, e.active)
+	case ir.OpBallot:
+		e.op("vote.sync.ballot.b32", e.reg(v), e.operand(e.f.Arg(v, 0)), e.active)
+		if size < warpSize {
+			e.op("bfe.u32", e.reg(v), e.reg(v), e.temp(b32, "and.b32", e.linearID(), decimal(warpSize-size)), decimal(size))
+		}
+	case ir.OpSubGroupBarrier:
+		e.op("bar.warp.sync", e.active)
+	default:
+		e.matrixMad(v)
+	}
+}

@@ -76,7 +76,11 @@ func (j *job) fill(k *kernel, l *device.Launch, local [3]int) {
 	frame[lanes.FrameLocal] = uint64(used)
 	for i, field := range k.fields {
 		addr := word(l.Args[field.Param].Bytes[field.Offset:])
-		j.setObject(len(k.params)+i, addr, k.objectAt(l, addr))
+		s := k.objectAt(l, addr)
+		if before := k.objectAt(l, addr-1); s.Start == s.End && before.End == addr {
+			s = before // it points to the end of one
+		}
+		j.setObject(len(k.params)+i, addr, s)
 	}
 }
 

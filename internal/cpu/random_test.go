@@ -68,14 +68,21 @@ func runRecipe(t *testing.T, k *kernel, r recipe, l *device.Launch) {
 
 func tryRecipe(t testing.TB, k *kernel, r recipe, l *device.Launch) error {
 	t.Helper()
+	return runMadeFor(t, k, r, l, l)
+}
+
+// runMadeFor runs l with code that is made for a sample launch.
+func runMadeFor(t testing.TB, k *kernel, r recipe, sample, l *device.Launch) error {
+	t.Helper()
 	j := newJob()
 	defer j.release()
-	j.fill(k, l, r.local)
+	j.fill(k, sample, r.local)
 	r.sample = j
 	c, err := k.compile(r)
 	if err != nil {
 		t.Fatal(err)
 	}
+	j.fill(k, l, r.local)
 	_, err = k.run(t.Context(), j, c, l, r.local, unknown)
 	return err
 }

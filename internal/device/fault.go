@@ -79,8 +79,12 @@ func VariableName(f *ir.Func, g *ir.GlobalVar) (kind, name string) {
 	return kind, name
 }
 
-// ElementSize returns the size of what an index into a variable of type t counts.
+// ElementSize returns the size of what an index into a variable of type t counts,
+// or 0 for a struct, where that depends on the member.
 func ElementSize(types *ir.Types, t ir.Type) int64 {
+	if t.Kind() == ir.KindStruct {
+		return 0
+	}
 	for t.Kind() == ir.KindArray {
 		t = types.Info(t).Elem
 	}

@@ -4,33 +4,31 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/weftcompute/weft/internal/device"
-	"github.com/weftcompute/weft/internal/ir"
 )
 
-// memory returns the size bytes at p. If p may not touch them it ends the launch,
-// or for a read in a lenient one returns nil.
-func (w *item) memory(p cell, size uint64, write bool) []byte {
+// memory returns the size bytes at p, which hold numbers of unit bytes. If p may
+// not touch them it ends the launch, or for a read in a lenient one returns nil.
+func (w *item) memory(p cell, size, unit uint64, write bool) []byte {
 	o := w.objectOf(p, size)
 	if o == nil || !o.holds(p.bits, size) || write && o.readOnly {
-		w.stray(o, p.bits, size, write)
+		w.stray(o, p.bits, size, unit, write)
 		return nil
 	}
 	return o.data[p.bits-o.base:][:size]
 }
 
-// salvage returns what a stray read gives: the elements that are in bounds, and zeros for the others.
-func (w *item) salvage(p cell, size, element uint64) []byte {
+// salvage returns what a stray read gives: the numbers that are in bounds, and zeros for the others.
+func (w *item) salvage(p cell, size, unit uint64) []byte {
 	data, o := make([]byte, size), w.objectOf(p, size)
 	if o == nil {
-		o = w.objectOf(cell{p.bits + size - element, p.origin}, element)
+		o = w.objectOf(cell{p.bits + size - unit, p.origin}, unit)
 	}
-	for at := uint64(0); o != nil && at < size; at += element {
-		if o.holds(p.bits+at, element) {
-			copy(data[at:], o.data[p.bits+at-o.base:][:element])
+	for at := uint64(0); o != nil && at < size; at += unit {
+		if o.holds(p.bits+at, unit) {
+			copy(data[at:], o.data[p.bits+at-o.base:][:unit])
 		}
 	}
 	return data
@@ -65,11 +63,10 @@ var sharedAllocation = &variable{kind: "shared allocation"}
 
 // sharedAt returns the span of the launch's shared memory that addr lies in, or nil.
 func (l *launch) sharedAt(addr uint64) *object {
-	i, _ := slices.BinarySearchFunc(l.shared, addr, func(s device.Span, addr uint64) int { return cmp.Compare(s.End-1, addr) })
-	if i == len(l.shared) || addr < l.shared[i].Start {
+	s, ok := device.Find(l.shared, addr)
+	if !ok {
 		return nil
 	}
-	s := l.shared[i]
 	return &object{sharedAllocation, s.Start, unsafe.Slice(*(**byte)(unsafe.Pointer(&s.Start)), s.End-s.Start)}
 }
 
@@ -80,13 +77,14 @@ type argumentPointer struct {
 	cell
 }
 
-// findFields gives an origin to each word of such arguments that points into global memory.
+// findFields gives an origin to each word of such arguments that points into
+// global memory, or to the end of a piece of it.
 func (l *launch) findFields(args []device.Arg) {
 	f, objects := l.kernel.f, l.objects[firstGlobal:]
 	for i, p := range f.Params {
 		for at := 0; p.Attrs.Has("byval") && at+8 <= len(args[i].Bytes); at += 8 {
 			addr := binary.LittleEndian.Uint64(args[i].Bytes[at:])
-			o := cmp.Or(l.sharedAt(addr), find(addr, 1, objects))
+			o := cmp.Or(l.sharedAt(addr), find(addr, 1, objects), l.sharedAt(addr-1), find(addr-1, 1, objects))
 			if o == nil || o.isLocal() {
 				continue
 			}
@@ -98,7 +96,7 @@ func (l *launch) findFields(args []device.Arg) {
 }
 
 // stray reports an access that is not allowed. o is the object that was meant, if one is known.
-func (w *item) stray(o *object, addr, size uint64, write bool) {
+func (w *item) stray(o *object, addr, size, unit uint64, write bool) {
 	g := w.group
 	goesOn := g.lenient && !write
 	if goesOn && g.strayed {
@@ -111,7 +109,7 @@ func (w *item) stray(o *object, addr, size uint64, write bool) {
 	case o.holds(addr, size):
 		what = fmt.Sprintf("write to %v, which is constant", o.variable)
 	default:
-		what = device.OutOfBounds(write, o.String(), int64(addr-o.base), int64(len(o.data)), int64(cmp.Or(o.element, min(size, ir.MaxSize))))
+		what = device.OutOfBounds(write, o.String(), int64(addr-o.base), int64(len(o.data)), int64(cmp.Or(o.element, unit)))
 	}
 	fault := w.fault(what)
 	if fault.Read = !write; !goesOn {

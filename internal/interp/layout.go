@@ -68,6 +68,14 @@ func (c *compiler) layout(t ir.Type) *layout {
 	return l
 }
 
+// unit returns the size in bytes of the first number.
+func (l *layout) unit() uint64 {
+	if len(l.fields) == 0 {
+		return 1
+	}
+	return uint64(max(l.fields[0].room/8, 1))
+}
+
 func (l *layout) decode(to []cell, data []byte) {
 	for i := range l.fields {
 		to[i] = cell{bits: l.fields[i].get(data)}

@@ -108,12 +108,9 @@ func (c *compiler) combiner(rmw ir.RMW, t ir.Type) func(old, x uint64) uint64 {
 
 // load reads a value. If it is about to be written, write makes a fault say so.
 func (w *item) load(to []cell, p cell, l *layout, write bool) {
-	if l.size == 0 {
-		return
-	}
-	data := w.memory(p, l.size, write)
+	data := w.memory(p, l.size, l.unit(), write)
 	if data == nil {
-		data = w.salvage(p, l.size, uint64(max(l.fields[0].room/8, 1)))
+		data = w.salvage(p, l.size, l.unit())
 	}
 	w.group.checker.read(w, p, l.size)
 	w.fuel -= len(to)
@@ -127,7 +124,7 @@ func (w *item) load(to []cell, p cell, l *layout, write bool) {
 }
 
 func (w *item) store(p cell, from []cell, l *layout) {
-	data := w.memory(p, l.size, true)
+	data := w.memory(p, l.size, l.unit(), true)
 	w.fuel -= len(from)
 	w.group.checker.beforeWrite(data)
 	for i := range l.fields {
@@ -150,7 +147,7 @@ func (c *compiler) block(v ir.Value) action {
 		if r[size].bits == 0 {
 			return
 		}
-		data := w.memory(r[to], r[size].bits, true)
+		data := w.memory(r[to], r[size].bits, 1, true)
 		w.group.checker.beforeWrite(data)
 		data[0] = byte(r[from].bits)
 		for done := 1; done < len(data); done *= 2 {
@@ -165,7 +162,7 @@ func (w *item) copyMemory(to, from cell, size uint64) {
 	if size == 0 {
 		return
 	}
-	source, target := w.memory(from, size, false), w.memory(to, size, true)
+	source, target := w.memory(from, size, 1, false), w.memory(to, size, 1, true)
 	if source == nil {
 		source = w.salvage(from, size, 1)
 	}

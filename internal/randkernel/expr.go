@@ -232,6 +232,9 @@ func (g *generator) load(t typ, depth int, uniform bool) string {
 	if !g.inKernel {
 		return g.leaf(t, uniform)
 	}
+	if g.wild && t.lanes == 1 && g.oneIn(3) {
+		return cast(t, g.wildRead(depth, uniform))
+	}
 	input := "in_" + t.elem().String()
 	switch {
 	case t.lanes > 1 && !uniform && g.oneIn(2):
@@ -246,6 +249,9 @@ func (g *generator) load(t typ, depth int, uniform bool) string {
 
 // index returns a place in an input, with room after it for a vector.
 func (g *generator) index(depth int, uniform bool) string {
+	if g.wild && g.oneIn(2) {
+		return g.wildIndex(depth, uniform, inputLen)
+	}
 	base := fmt.Sprint(g.rand.IntN(20))
 	if len(g.counters) > 0 && !uniform && g.oneIn(2) {
 		base = fmt.Sprintf("%s * %s", pick(g, g.counters...), pick(g, "1", "2", "16", "stride", "limit"))

@@ -39,8 +39,10 @@ const (
 )
 
 // Generate returns the kernel for a seed.
-func Generate(seed uint64) *Kernel {
-	g := &generator{rand: rand.New(rand.NewPCG(seed, 0))}
+func Generate(seed uint64) *Kernel { return generate(seed, false) }
+
+func generate(seed uint64, wild bool) *Kernel {
+	g := &generator{rand: rand.New(rand.NewPCG(seed, 0)), wild: wild}
 	g.chooseGrid()
 	attribute := g.chooseSubGroups()
 	if g.subGroups {
@@ -69,6 +71,7 @@ record turn(record r, int k) { r.i[k & 3] ^= r.s; r.b += k & 15; r.l = ~r.l; ret
 
 type generator struct {
 	rand *rand.Rand
+	wild bool // reads may stray
 
 	grid         device.Grid
 	subGroups    bool // the kernel has a use for them

@@ -12,6 +12,7 @@ import (
 	"github.com/weftcompute/weft/internal/builtin"
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/implicit/vc"
 	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/llvm"
 	"github.com/weftcompute/weft/internal/opt"
@@ -41,6 +42,11 @@ func singlePasses() []pass {
 	return passes
 }
 
+// implicitArgs passes launch values as Intel's vector compiler does for the given processor.
+func implicitArgs(cpu string) pass {
+	return pass{"implicit-args", func(m *ir.Module) (*ir.Module, error) { return m, vc.Apply(m, cpu) }}
+}
+
 func names(passes []pass) string {
 	var all []string
 	for _, p := range passes {
@@ -51,7 +57,7 @@ func names(passes []pass) string {
 
 func optCommand() *cobra.Command {
 	var passNames []string
-	var path string
+	var path, cpu string
 	cmd := &cobra.Command{
 		Use:   "opt [--passes a,b] FILE",
 		Short: "Run passes over a file, and print it as LLVM IR",
@@ -65,17 +71,22 @@ These are the stages that devices run:
 
 Their passes also run alone, and each may count on the ones before it:
 
-  ` + names(singlePasses()),
+  ` + names(singlePasses()) + `
+
+This one is for modules of Intel's vector compiler:
+
+  implicit-args    turn the intrinsics that ask for launch values into parameters`,
 		Example: "  weft opt --passes flatten,optimise kernel.cl",
 		Args:    cobra.MatchAll(needFiles, cobra.ExactArgs(1)),
 	}
 	cmd.Flags().StringSliceVar(&passNames, "passes", nil, "the passes to run, as `a,b`")
+	cmd.Flags().StringVar(&cpu, "mcpu", "", "for implicit-args, the `NAME` of the processor that functions are marked with")
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write to `OUT` (default: the standard output)")
 	opts := sourceFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		m, err := readForPasses(paths[0], opts, len(passNames) > 0)
 		for i := 0; err == nil && i < len(passNames); i++ {
-			m, err = runPass(m, passNames[i])
+			m, err = runPass(m, passNames[i], cpu)
 		}
 		if err != nil {
 			return err
@@ -104,9 +115,9 @@ func readForPasses(path string, opts *clc.Options, ops bool) (*ir.Module, error)
 	return m, nil
 }
 
-func runPass(m *ir.Module, name string) (_ *ir.Module, err error) {
+func runPass(m *ir.Module, name, cpu string) (_ *ir.Module, err error) {
 	defer device.Recover(&err, "running the pass "+name)
-	all := append(stages(), singlePasses()...)
+	all := append(append(stages(), singlePasses()...), implicitArgs(cpu))
 	i := slices.IndexFunc(all, func(p pass) bool { return p.name == name })
 	if i < 0 {
 		return nil, fmt.Errorf("there is no pass %q; the passes are %s", name, names(all))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weftcompute/weft/internal/builtin/signature"
+	"github.com/weftcompute/weft/internal/implicit"
 	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/printf"
 )
@@ -26,51 +27,29 @@ func loggerMeaning(f *ir.Func) *meaning {
 
 // passLog gives the log to each function that writes to it, and to their callers.
 func passLog(m *ir.Module) {
-	var work []*ir.Func
-	for _, f := range m.Funcs {
-		if f.IsDecl() && loggerMeaning(f) != nil {
-			work = append(work, f)
-		}
-	}
-	if work == nil {
+	isLogger := func(f *ir.Func) bool { return f != nil && f.IsDecl() && loggerMeaning(f) != nil }
+	if !slices.ContainsFunc(m.Funcs, isLogger) {
 		return
 	}
-	type site struct {
-		in   *ir.Func
-		call ir.Value
+	needs := implicit.Find(m, func(callee *ir.Func, needs implicit.Set) implicit.Set {
+		if isLogger(callee) {
+			return implicit.Print
+		}
+		return needs
+	})
+	for i, f := range m.Funcs {
+		if needs[i]&implicit.Print != 0 {
+			implicit.AddParams(f, implicit.Param{Name: "printf.log", Type: ir.Ptr(ir.Global), Attrs: ir.Attrs{{Key: printf.LogAttr, Quoted: true}}})
+		}
 	}
-	sites := make([][]site, len(m.Funcs))
 	for _, f := range m.Funcs {
-		for _, block := range f.Blocks {
-			for _, v := range block.Insts {
-				if f.Op(v) == ir.OpCall && f.Callee(v) != nil {
-					sites[f.Callee(v).Index] = append(sites[f.Callee(v).Index], site{f, v})
-				}
-			}
-		}
-	}
-	for i := 0; i < len(work); i++ {
-		callee := work[i]
-		for _, s := range sites[callee.Index] {
-			if !printf.HasLog(s.in) {
-				addLog(s.in)
-				work = append(work, s.in)
-			}
-			if in := *s.in.Inst(s.call); !callee.IsDecl() {
+		for call, callee := range implicit.Calls(f) {
+			if in := *f.Inst(call); callee != nil && needs[callee.Index]&implicit.Print != 0 {
 				in.Aux = uint32(callee.Sig)
-				s.in.Set(s.call, in, append(s.in.Args(s.call), logOf(s.in))...)
+				f.Set(call, in, append(f.Args(call), logOf(f))...)
 			}
 		}
 	}
-}
-
-func addLog(f *ir.Func) {
-	sig := *f.Module.Types.Info(f.Sig)
-	sig.Fields = append(slices.Clip(sig.Fields), ir.Ptr(ir.Global))
-	v := f.New(ir.Inst{Op: ir.OpParam, Type: ir.Ptr(ir.Global), Aux: uint32(len(f.Params))})
-	f.SetValueName(v, "printf.log")
-	f.Sig = f.Module.Types.Intern(sig)
-	f.Params = append(f.Params, ir.Param{Value: v, Attrs: ir.Attrs{{Key: printf.LogAttr, Quoted: true}}})
 }
 
 func logOf(f *ir.Func) ir.Value { return f.Params[len(f.Params)-1].Value }

@@ -16,14 +16,19 @@ func Print(w io.Writer, m *ir.Module) error {
 	for _, g := range m.Globals {
 		p.global(g)
 	}
+	for _, named := range m.Meta.Named {
+		for _, id := range named.Nodes {
+			p.number(id)
+		}
+	}
 	for _, f := range m.Funcs {
 		p.function(f)
 	}
 	for _, d := range p.declarations {
 		p.str("\n", d, "\n")
 	}
-	p.namedMetadata()
 	p.attributeGroups()
+	p.namedMetadata()
 	p.metadataNodes()
 
 	// Only now is it known which types are used.

@@ -6,8 +6,8 @@ import (
 	"github.com/weftcompute/weft/internal/ir"
 )
 
-// Nodes are numbered as they are first mentioned, and printed at the end from a
-// queue. Those that nothing mentions are left out, as LLVM leaves them out.
+// Nodes are numbered in LLVM's order: those of variables, the named ones, and then those
+// of functions. They are printed at the end from a queue, but for those that nothing mentions.
 
 func (p *printer) metadataNodes() {
 	for i := 0; i < len(p.nodeQueue); i++ {
@@ -76,13 +76,26 @@ func (p *printer) md(id ir.MD) {
 	case isShortExpression(n):
 		p.node(n)
 	default:
-		p.nodeNumbers = append(p.nodeNumbers, make([]int32, p.numNodes()-len(p.nodeNumbers))...)
-		if p.nodeNumbers[id] == 0 {
-			p.nodeQueue = append(p.nodeQueue, func() { p.node(n) })
-			p.nodeNumbers[id] = int32(len(p.nodeQueue))
-		}
+		p.number(id)
 		p.str("!")
 		p.int(int64(p.nodeNumbers[id] - 1))
+	}
+}
+
+// number queues id and the nodes below it, depth first, unless they are queued already.
+func (p *printer) number(id ir.MD) {
+	p.nodeNumbers = append(p.nodeNumbers, make([]int32, p.numNodes()-len(p.nodeNumbers))...)
+	for work := []ir.MD{id}; len(work) > 0; {
+		id, work = work[len(work)-1], work[:len(work)-1]
+		n, _ := p.lookUp(id)
+		if p.nodeNumbers[id] != 0 || n.Kind < ir.MDTuple || isShortExpression(n) {
+			continue
+		}
+		p.nodeQueue = append(p.nodeQueue, func() { p.node(n) })
+		p.nodeNumbers[id] = int32(len(p.nodeQueue))
+		for _, f := range slices.Backward(n.Fields) {
+			work = append(work, f.Node)
+		}
 	}
 }
 

@@ -60,7 +60,7 @@ entry:
   call void @f(i32 1)
   call void @llvm.assume(i1 true) [ "align"(ptr %p, i64 16), "cold"() ]
   call void asm sideeffect "mov $0", "r"(i32 %e)
-  %g = call i64 @llvm.read_register.i64(metadata !2)
+  %g = call i64 @llvm.read_register.i64(metadata !6)
   ret void
 }
 
@@ -68,14 +68,14 @@ declare void @llvm.assume(i1)
 
 declare i64 @llvm.read_register.i64(metadata)
 
-define i32 @control(i32 %x) !dbg !3 {
+define i32 @control(i32 %x) !dbg !7 {
 entry:
   br label %head
 
 exit:
-    #dbg_value(!DIArgList(i32 %i, i32 1), !4, !DIExpression(DW_OP_LLVM_arg, 0, DW_OP_LLVM_arg, 1, DW_OP_plus, DW_OP_stack_value), !5)
-    #dbg_label(!6, !5)
-  ret i32 %i, !dbg !5
+    #dbg_value(!DIArgList(i32 %i, i32 1), !11, !DIExpression(DW_OP_LLVM_arg, 0, DW_OP_LLVM_arg, 1, DW_OP_plus, DW_OP_stack_value), !12)
+    #dbg_label(!13, !12)
+  ret i32 %i, !dbg !12
 
 head:
   %i = phi i32 [ 0, %entry ], [ %next, %head ], [ %next, %head ], [ 1, %jump ]
@@ -84,7 +84,7 @@ head:
     i32 1, label %head
     i32 -2, label %head
     i32 3, label %jump
-  ], !llvm.loop !7
+  ], !llvm.loop !14
 
 jump:
   indirectbr ptr blockaddress(@control, %exit), [label %exit, label %head]
@@ -94,25 +94,25 @@ dead:
 }
 
 !odd\20name = !{!0, !1}
-!llvm.module.flags = !{!8}
-!llvm.dbg.cu = !{!9}
+!llvm.module.flags = !{!3}
+!llvm.dbg.cu = !{!4}
 
 attributes #0 = { nounwind alignstack=8 memory(argmem: read) "key"="a\0Ab" "flag" }
 attributes #1 = { allocsize(1) uwtable(sync) }
 
 !0 = !{}
-!1 = distinct !{!1, null, !"s", i32 1, ptr @f, !10}
-!2 = !{!"sp"}
-!3 = distinct !DISubprogram(name: "control", scope: null, file: !11, line: 1, type: !12, flags: DIFlagPrototyped | DIFlagArtificial, spFlags: DISPFlagDefinition, unit: !9, templateParams: !13)
-!4 = !DILocalVariable(name: "v", scope: !3)
-!5 = !DILocation(line: 7, column: 2, scope: !3)
-!6 = !DILabel(scope: !3, name: "exit", file: !11, line: 7)
-!7 = distinct !{!7, !14}
-!8 = !{i32 2, !"Debug Info Version", i32 3}
-!9 = distinct !DICompileUnit(language: DW_LANG_OpenCL, file: !11, emissionKind: FullDebug)
-!10 = !{!0}
-!11 = !DIFile(filename: "k.cl", directory: "")
-!12 = !DISubroutineType(types: !0)
-!13 = !{!15}
-!14 = !{!"llvm.loop.unroll.count", i32 4}
-!15 = !DITemplateValueParameter(name: "n", value: i32 -3)
+!1 = distinct !{!1, null, !"s", i32 1, ptr @f, !2}
+!2 = !{!0}
+!3 = !{i32 2, !"Debug Info Version", i32 3}
+!4 = distinct !DICompileUnit(language: DW_LANG_OpenCL, file: !5, emissionKind: FullDebug)
+!5 = !DIFile(filename: "k.cl", directory: "")
+!6 = !{!"sp"}
+!7 = distinct !DISubprogram(name: "control", scope: null, file: !5, line: 1, type: !8, flags: DIFlagPrototyped | DIFlagArtificial, spFlags: DISPFlagDefinition, unit: !4, templateParams: !9)
+!8 = !DISubroutineType(types: !0)
+!9 = !{!10}
+!10 = !DITemplateValueParameter(name: "n", value: i32 -3)
+!11 = !DILocalVariable(name: "v", scope: !7)
+!12 = !DILocation(line: 7, column: 2, scope: !7)
+!13 = !DILabel(scope: !7, name: "exit", file: !5, line: 7)
+!14 = distinct !{!14, !15}
+!15 = !{!"llvm.loop.unroll.count", i32 4}

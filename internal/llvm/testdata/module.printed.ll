@@ -93,12 +93,12 @@ dead:
   unreachable
 }
 
+attributes #0 = { nounwind alignstack=8 memory(argmem: read) "key"="a\0Ab" "flag" }
+attributes #1 = { allocsize(1) uwtable(sync) }
+
 !odd\20name = !{!0, !1}
 !llvm.module.flags = !{!3}
 !llvm.dbg.cu = !{!4}
-
-attributes #0 = { nounwind alignstack=8 memory(argmem: read) "key"="a\0Ab" "flag" }
-attributes #1 = { allocsize(1) uwtable(sync) }
 
 !0 = !{}
 !1 = distinct !{!1, null, !"s", i32 1, ptr @f, !2}

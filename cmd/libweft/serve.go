@@ -245,6 +245,10 @@ func servePrograms(entry C.int, a *args) error {
 	switch entry {
 	case C.CreateProgramWithSource:
 		return a.created(a.context().NewProgram(a.source()))
+	case C.CreateProgramWithIL, C.CreateProgramWithILKHR:
+		return a.created(a.context().NewProgramWithIL(a.bytes()))
+	case C.SetProgramSpecializationConstant:
+		return a.program().SetConstant(a.uint32(), a.sizedBytes())
 	case C.CreateProgramWithBinary:
 		c, devices := a.context(), a.devices()
 		lengths, starts := array[int](a, len(devices)), array[*byte](a, len(devices))

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
@@ -15,8 +16,12 @@ import (
 	"github.com/weftcompute/weft/internal/source"
 )
 
-// sourceName is what messages call a program's source.
-const sourceName = "<source>"
+// What messages call the inputs of a program.
+const (
+	sourceName = "<source>"
+	ilName     = "<SPIR-V>"
+	binaryName = "<binary>"
+)
 
 // A Header is a program that others can #include by a name.
 type Header struct {
@@ -27,11 +32,14 @@ type Header struct {
 // Build is clBuildProgram. It calls done, which may be nil, if a build was tried.
 func (p *Program) Build(devices []*Device, options string, done func(*Program)) error {
 	if p.linked {
+		if _, err := clc.ParseOptions(options); err != nil {
+			return cl.INVALID_BUILD_OPTIONS
+		}
 		return p.rebuild(devices, cl.BUILD_PROGRAM_FAILURE, done, func(d *Device, old *build) *build {
 			if old.modules == nil {
 				return old
 			}
-			return (&build{options: options, argInfo: old.argInfo}).link(cloneAll(old.modules)).load(d)
+			return (&build{options: options, argInfo: old.argInfo || wantsArgInfo(options)}).link(cloneAll(old.modules)).load(d)
 		})
 	}
 	return p.fromSource(devices, options, nil, done, true)
@@ -57,8 +65,8 @@ func (p *Program) fromSource(devices []*Device, options string, headers []Header
 			return (&build{options: options}).fail(optionsErr)
 		}
 		if shared == nil {
-			shared = &build{options: options, argInfo: slices.Contains(strings.Fields(options), "-cl-kernel-arg-info")}
-			shared.compile(p.source, opts, headers)
+			shared = &build{options: options, argInfo: wantsArgInfo(options)}
+			shared.compile(p.file(), opts, headers)
 			if whole && shared.status == cl.BUILD_SUCCESS {
 				shared.link(shared.modules)
 			}
@@ -68,6 +76,10 @@ func (p *Program) fromSource(devices []*Device, options string, headers []Header
 		}
 		return shared
 	})
+}
+
+func wantsArgInfo(options string) bool {
+	return slices.Contains(strings.Fields(options), "-cl-kernel-arg-info")
 }
 
 // rebuild replaces the build of each device with what next makes, and returns
@@ -201,6 +213,7 @@ func cloneAll(modules []*ir.Module) []*ir.Module {
 		clones[i] = ir.NewModule(m.Name)
 		clones[i].Triple, clones[i].DataLayout = m.Triple, m.DataLayout
 		c := ir.NewCopier(m, clones[i])
+		c.KeepMeta = true
 		for _, f := range m.Funcs {
 			c.Func(f)
 		}
@@ -214,6 +227,7 @@ func cloneAll(modules []*ir.Module) []*ir.Module {
 
 func (b *build) succeed(kind uint32, modules ...*ir.Module) *build {
 	b.status, b.kind, b.modules = cl.BUILD_SUCCESS, kind, modules
+	b.binary = sync.OnceValues(func() ([]byte, error) { return encodeBinary(kind, b.argInfo, modules) })
 	return b
 }
 
@@ -223,7 +237,7 @@ func (b *build) fail(err error) *build {
 }
 
 // compile makes b a compiled object.
-func (b *build) compile(text string, opts clc.Options, headers []Header) *build {
+func (b *build) compile(file source.File, opts clc.Options, headers []Header) *build {
 	opts.Std = cmp.Or(opts.Std, "CL1.2") // the specification's default
 	var warnings strings.Builder
 	opts.Warn = func(message string) { warnings.WriteString(message + "\n") }
@@ -237,7 +251,7 @@ func (b *build) compile(text string, opts clc.Options, headers []Header) *build 
 		data, err := os.ReadFile(name)
 		return string(data), err
 	}
-	m, err := source.Read(source.File{Name: sourceName, Data: []byte(text)}, opts)
+	m, err := source.Read(file, opts)
 	b.log = warnings.String()
 	if err != nil {
 		return b.fail(err)

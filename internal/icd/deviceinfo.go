@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	commonExtensions = "cl_khr_icd " + clc.Extensions
+	commonExtensions = "cl_khr_icd cl_khr_il_program cl_khr_spirv_no_integer_wrap_decoration cl_khr_spirv_linkonce_odr cl_khr_expect_assume " + clc.Extensions
 	queueProperties  = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
 )
 
@@ -115,6 +115,14 @@ func (d *Device) language(param uint32) any {
 		return []nameVersion{{c, version(1, 0)}, {c, version(1, 1)}, {c, version(1, 2)}, {c, version(3, 0)}}
 	case cl.DEVICE_OPENCL_C_FEATURES:
 		return withVersion(clc.Features, version(3, 0))
+	case cl.DEVICE_IL_VERSION:
+		return "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4 SPIR-V_1.5 SPIR-V_1.6"
+	case cl.DEVICE_ILS_WITH_VERSION:
+		var list []nameVersion
+		for minor := range uint32(7) {
+			list = append(list, nameVersion{"SPIR-V", version(1, minor)})
+		}
+		return list
 	case cl.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, cl.DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
 		return true
 	case cl.DEVICE_HALF_FP_CONFIG, cl.DEVICE_DOUBLE_FP_CONFIG, cl.DEVICE_SINGLE_FP_CONFIG:
@@ -192,9 +200,9 @@ func absentFeature(param uint32) any {
 		cl.DEVICE_PARENT_DEVICE, cl.DEVICE_PARTITION_PROPERTIES, cl.DEVICE_PARTITION_AFFINITY_DOMAIN,
 		cl.DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
 		return uint64(0)
-	case cl.DEVICE_BUILT_IN_KERNELS, cl.DEVICE_IL_VERSION:
+	case cl.DEVICE_BUILT_IN_KERNELS:
 		return ""
-	case cl.DEVICE_BUILT_IN_KERNELS_WITH_VERSION, cl.DEVICE_ILS_WITH_VERSION, cl.DEVICE_PARTITION_TYPE:
+	case cl.DEVICE_BUILT_IN_KERNELS_WITH_VERSION, cl.DEVICE_PARTITION_TYPE:
 		return []byte{}
 	}
 	return nil

@@ -3,9 +3,7 @@ package icd
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/weftcompute/weft/internal/device"
@@ -203,107 +201,4 @@ func (k *Kernel) SetExecInfo(param uint32, value []byte) error {
 		return required(len(value) == 4)
 	}
 	return cl.INVALID_VALUE
-}
-
-// Info is clGetKernelInfo.
-func (k *Kernel) Info(param uint32) (any, error) {
-	switch param {
-	case cl.KERNEL_FUNCTION_NAME:
-		return k.f.Name, nil
-	case cl.KERNEL_NUM_ARGS:
-		return uint32(len(k.args)), nil
-	case cl.KERNEL_REFERENCE_COUNT:
-		return k.refCount(), nil
-	case cl.KERNEL_CONTEXT:
-		return k.program.ctx.Handle(), nil
-	case cl.KERNEL_PROGRAM:
-		return k.program.Handle(), nil
-	case cl.KERNEL_ATTRIBUTES:
-		var attributes []string
-		if n := k.f.ReqdGroupSize; n != [3]int{} {
-			attributes = append(attributes, fmt.Sprintf("reqd_work_group_size(%d,%d,%d)", n[0], n[1], n[2]))
-		}
-		if n := k.f.ReqdSubGroup; n != 0 {
-			attributes = append(attributes, fmt.Sprintf("intel_reqd_sub_group_size(%d)", n))
-		}
-		return strings.Join(attributes, " "), nil
-	}
-	return nil, cl.INVALID_VALUE
-}
-
-// entryOrOnly returns the entry for d, or if that is nil for the only device.
-func (k *Kernel) entryOrOnly(d *Device) (*entry, error) {
-	if d == nil && len(k.entries) == 1 {
-		d = k.entries[0].dev
-	}
-	if e := k.entry(d); e != nil {
-		return e, nil
-	}
-	return nil, cl.INVALID_DEVICE
-}
-
-// GroupInfo is clGetKernelWorkGroupInfo. A nil d stands for the only device.
-func (k *Kernel) GroupInfo(d *Device, param uint32) (any, error) {
-	e, err := k.entryOrOnly(d)
-	if err != nil {
-		return nil, err
-	}
-	d = e.dev
-	switch param {
-	case cl.KERNEL_WORK_GROUP_SIZE:
-		return d.info.MaxGroupSize, nil
-	case cl.KERNEL_COMPILE_WORK_GROUP_SIZE:
-		return e.Func.ReqdGroupSize[:], nil
-	case cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-		return d.width(), nil
-	case cl.KERNEL_PRIVATE_MEM_SIZE, cl.KERNEL_SPILL_MEM_SIZE_INTEL:
-		return uint64(0), nil // the least that it needs: code is made for each launch
-	case cl.KERNEL_LOCAL_MEM_SIZE:
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		total := uint64(e.LocalBytes)
-		for _, a := range k.args {
-			total += uint64(a.Size)
-		}
-		return total, nil
-	}
-	return nil, cl.INVALID_VALUE
-}
-
-// ArgInfo is clGetKernelArgInfo.
-func (k *Kernel) ArgInfo(index int, param uint32) (any, error) {
-	if index >= len(k.args) {
-		return nil, cl.INVALID_ARG_INDEX
-	}
-	if !k.entries[0].argInfo {
-		return nil, cl.KERNEL_ARG_INFO_NOT_AVAILABLE
-	}
-	p := &k.f.Params[index]
-	space := ir.Private
-	if device.KindOf(k.f, index) != device.Value {
-		space = k.f.Type(p.Value).Space()
-	}
-	switch param {
-	case cl.KERNEL_ARG_NAME:
-		return k.f.ValueName(p.Value), nil
-	case cl.KERNEL_ARG_TYPE_NAME:
-		return p.TypeName, nil
-	case cl.KERNEL_ARG_ACCESS_QUALIFIER:
-		return uint32(cl.KERNEL_ARG_ACCESS_NONE), nil
-	case cl.KERNEL_ARG_ADDRESS_QUALIFIER:
-		return [...]uint32{
-			ir.Private: cl.KERNEL_ARG_ADDRESS_PRIVATE, ir.Local: cl.KERNEL_ARG_ADDRESS_LOCAL, ir.Constant: cl.KERNEL_ARG_ADDRESS_CONSTANT,
-			ir.Global: cl.KERNEL_ARG_ADDRESS_GLOBAL, ir.Generic: cl.KERNEL_ARG_ADDRESS_GLOBAL,
-		}[space], nil
-	case cl.KERNEL_ARG_TYPE_QUALIFIER:
-		var qualifiers uint64
-		if space != ir.Private && (p.ReadOnly || space == ir.Constant) {
-			qualifiers |= cl.KERNEL_ARG_TYPE_CONST
-		}
-		if space != ir.Private && p.Attrs.Has("noalias") {
-			qualifiers |= cl.KERNEL_ARG_TYPE_RESTRICT
-		}
-		return qualifiers, nil
-	}
-	return nil, cl.INVALID_VALUE
 }

@@ -3,6 +3,7 @@ package icd
 import (
 	"encoding/binary"
 	"strings"
+	"unsafe"
 
 	"github.com/weftcompute/weft/internal/icd/cl"
 )
@@ -11,21 +12,28 @@ import (
 // returns its size. An int stands for size_t, and a bool for cl_bool.
 func Answer(to []byte, value any) (size int, err error) {
 	var data []byte
-	if n, ok := value.(untouched); ok {
-		size = int(n)
-	} else {
+	parts, isScattered := value.(scattered)
+	if size = 8 * len(parts); !isScattered {
 		data = appendValue(nil, value)
 		size = len(data)
 	}
-	if to != nil && len(to) < size {
+	if to == nil {
+		return size, nil
+	}
+	if len(to) < size {
 		return 0, cl.INVALID_VALUE
 	}
 	copy(to, data)
+	for i, part := range parts {
+		if start := *(**byte)(unsafe.Pointer(&to[8*i])); start != nil {
+			copy(unsafe.Slice(start, len(part)), part)
+		}
+	}
 	return size, nil
 }
 
-// untouched is an answer of so many bytes that leaves the caller's as they are.
-type untouched int
+// scattered is an answer whose parts go where the caller's array of pointers says.
+type scattered [][]byte
 
 func appendValue(data []byte, value any) []byte {
 	switch v := value.(type) {

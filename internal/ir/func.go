@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A Value names an instruction of a function, and its result.
 // Values are dense, so a slice of length [Func.NumValues] is a side table.
@@ -71,6 +74,30 @@ type Param struct {
 	TypeName string // in OpenCL C, with typedefs resolved and no qualifiers: "uint", "float4*"
 	Pointee  Type   // Void if unknown
 	ReadOnly bool   // it points to const
+
+	// These only answer queries, and promise nothing.
+	Typedef            string // TypeName as it was declared, if that differs
+	Restrict, Volatile bool
+}
+
+// Qualifiers spells those of a kernel's parameter, as kernel_arg_type_qual does.
+func (p Param) Qualifiers() string {
+	var words []string
+	if p.Restrict || p.Attrs.Has("noalias") {
+		words = append(words, "restrict")
+	}
+	if p.ReadOnly {
+		words = append(words, "const")
+	}
+	if p.Volatile {
+		words = append(words, "volatile")
+	}
+	return strings.Join(words, " ")
+}
+
+// SetQualifiers is the inverse of Qualifiers.
+func (p *Param) SetQualifiers(text string) {
+	p.Restrict, p.ReadOnly, p.Volatile = strings.Contains(text, "restrict"), strings.Contains(text, "const"), strings.Contains(text, "volatile")
 }
 
 // A Func is a function, or with no blocks the declaration of one.

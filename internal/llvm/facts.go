@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -27,9 +28,8 @@ func readKernelFacts(f *ir.Func, structNamed func(string) ir.Type) {
 		f.ReqdSubGroup = intOf(f.Module, meta.Operand(size, 0))
 	}
 	types, quals, names := attached.Find("kernel_arg_base_type"), attached.Find("kernel_arg_type_qual"), attached.Find("kernel_arg_name")
-	if types == 0 {
-		types = attached.Find("kernel_arg_type")
-	}
+	declared := attached.Find("kernel_arg_type")
+	types = cmp.Or(types, declared)
 	text := func(list ir.MD, i int) string {
 		const longest = 4096 // every parameter could name one vast string
 		s := meta.Operand(list, i).Text
@@ -43,10 +43,13 @@ func readKernelFacts(f *ir.Func, structNamed func(string) ir.Type) {
 			f.SetValueName(p.Value, text(names, i))
 		}
 		p.TypeName = plainTypeName(text(types, i))
+		if name := plainTypeName(text(declared, i)); name != p.TypeName {
+			p.Typedef = name
+		}
 		if !f.Type(p.Value).IsPtr() {
 			continue
 		}
-		p.ReadOnly = strings.Contains(text(quals, i), "const")
+		p.SetQualifiers(text(quals, i))
 		if pointee, ok := strings.CutSuffix(p.TypeName, "*"); ok && p.Pointee == ir.Void {
 			p.Pointee = typeNamed(pointee, structNamed)
 		}
@@ -190,24 +193,16 @@ func (o overlay) kernelFacts(f *ir.Func, attached ir.Attachments, withParams boo
 			return o.madeInt(ir.I32, int64(space))
 		})
 		texts("kernel_arg_access_qual", func(ir.Param) string { return "none" })
-		texts("kernel_arg_type", func(param ir.Param) string { return param.TypeName })
+		texts("kernel_arg_type", func(param ir.Param) string { return cmp.Or(param.Typedef, param.TypeName) })
 		texts("kernel_arg_base_type", func(param ir.Param) string { return param.TypeName })
-		texts("kernel_arg_type_qual", qualifiers)
+		texts("kernel_arg_type_qual", ir.Param.Qualifiers)
 		texts("kernel_arg_name", func(param ir.Param) string { return f.ValueName(param.Value) })
 	}
 	if f.ReqdGroupSize != [3]int{} && attached.Find("reqd_work_group_size") == 0 {
 		list("reqd_work_group_size", 3, func(i int) ir.MD { return o.madeInt(ir.I32, int64(f.ReqdGroupSize[i])) })
 	}
+	if f.ReqdSubGroup != 0 && attached.Find("intel_reqd_sub_group_size") == 0 {
+		list("intel_reqd_sub_group_size", 1, func(int) ir.MD { return o.madeInt(ir.I32, int64(f.ReqdSubGroup)) })
+	}
 	return facts
-}
-
-func qualifiers(param ir.Param) string {
-	var words []string
-	if param.Attrs.Has("noalias") {
-		words = append(words, "restrict")
-	}
-	if param.ReadOnly {
-		words = append(words, "const")
-	}
-	return strings.Join(words, " ")
 }

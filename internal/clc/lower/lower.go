@@ -178,6 +178,7 @@ func (l *lowerer) defineFunc(s *tree.Symbol) {
 	for i, p := range slices.Backward(body.Params) { // last first, so that the table of names is made once
 		f.SetValueName(params[i].Value, p.Name)
 	}
+	l.report(f, body)
 	f.Grow(body.Size + 2*len(body.Params) + 8)
 	f.Blocks = make([]ir.BlockData, 0, 1+body.Size/10)
 	l.function = function{Builder: ir.Builder{F: f, Fold: true}, result: s.Type.Elem, allocas: l.allocas[:0], targets: l.targets[:0]}

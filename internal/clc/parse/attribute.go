@@ -17,6 +17,8 @@ type attributes struct {
 	lanes, vectorBytes         int64
 	groupSize                  [3]int
 	subGroup                   int
+	groupHint                  [3]int
+	typeHint                   types.Type
 	label                      string // from asm
 }
 
@@ -77,6 +79,16 @@ func (p *parser) attribute(a *attributes, t pp.Token) {
 		}
 	case "intel_reqd_sub_group_size":
 		a.subGroup = int(p.attributeArguments(1, 1)[0])
+	case "work_group_size_hint":
+		for i, n := range p.attributeArguments(3, 1) {
+			a.groupHint[i] = int(n)
+		}
+	case "vec_type_hint":
+		p.expect(pp.LParen, "after the attribute")
+		if a.typeHint = p.typeName(); !a.typeHint.IsNumber() && !a.typeHint.IsVector() || a.typeHint.Kind == types.Bool {
+			p.Fail(t.Pos, "'%v' is not a type that vec_type_hint takes", a.typeHint)
+		}
+		p.expect(pp.RParen, "after the attribute's argument")
 	case "opencl_unroll_hint":
 		if a.unroll = unrollFully; p.tok.Kind == pp.LParen {
 			a.unroll = int32(p.attributeArguments(1, 1)[0])

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/weftcompute/weft/internal/clc/pp"
 	"github.com/weftcompute/weft/internal/clc/tree"
@@ -131,6 +132,7 @@ func (p *parser) function(spec *specifiers, d *declarator) *tree.Symbol {
 	s.Inline = s.Inline && spec.inline && spec.storage != kwExtern
 	s.Body.ReqdGroupSize = cmp.Or(d.attrs.groupSize, s.Body.ReqdGroupSize)
 	s.Body.ReqdSubGroup = cmp.Or(d.attrs.subGroup, s.Body.ReqdSubGroup)
+	s.Body.GroupHint, s.Body.TypeHint = cmp.Or(d.attrs.groupHint, s.Body.GroupHint), cmp.Or(d.attrs.typeHint, s.Body.TypeHint)
 	if s.Kernel = s.Kernel || spec.kernel; s.Kernel {
 		p.checkKernel(s, d)
 	}
@@ -170,6 +172,9 @@ func (p *parser) functionBody(s *tree.Symbol, d *declarator) {
 	body.Params = make([]*tree.Symbol, len(d.params))
 	for i, param := range d.params {
 		body.Params[i] = p.private(p.Text(param.name), param.typ, param.pos)
+		if s.Kernel {
+			body.Spellings = append(body.Spellings, p.spellingOf(param))
+		}
 		if p.needComplete(param.typ, param.pos); param.name != 0 {
 			p.declare(param.name, body.Params[i])
 		}
@@ -182,6 +187,14 @@ func (p *parser) functionBody(s *tree.Symbol, d *declarator) {
 	p.closeScope()
 	p.fn.sym = nil
 	p.next()
+}
+
+func (p *parser) spellingOf(param parameter) tree.Spelling {
+	s := tree.Spelling{Restrict: param.restrict}
+	if param.typedef != 0 {
+		s.Typedef = p.Text(param.typedef) + strings.Repeat("*", param.stars)
+	}
+	return s
 }
 
 // needComplete fails if t is neither void nor complete.

@@ -9,11 +9,12 @@ import (
 
 // A declarator is a name with its whole type.
 type declarator struct {
-	name   pp.Name // or zero
-	pos    pp.Pos
-	typ    types.Type
-	attrs  attributes
-	params []parameter // if it declares a function; good until the next declarator
+	name     pp.Name // or zero
+	pos      pp.Pos
+	typ      types.Type
+	attrs    attributes
+	restrict bool        // it is a pointer so qualified
+	params   []parameter // if it declares a function; good until the next declarator
 }
 
 // naming says whether a declarator has a name.
@@ -39,6 +40,11 @@ type parameter struct {
 	name pp.Name
 	pos  pp.Pos
 	typ  types.Type
+
+	// How it was spelled, which a kernel reports.
+	typedef  pp.Name
+	stars    int
+	restrict bool
 }
 
 func (p *parser) declarator(spec *specifiers, how naming) declarator {
@@ -54,6 +60,7 @@ func (p *parser) declarator(spec *specifiers, how naming) declarator {
 	d.typ = p.vectorised(d.typ, &d.attrs)
 	for _, step := range slices.Backward(p.derivations[base:]) {
 		d.typ, d.params = p.derived(d.typ, step), p.params[step.from:step.to]
+		d.restrict = step.restrict
 		p.checkType(d.typ, step.pos)
 	}
 	p.derivations, p.params = p.derivations[:base], p.params[:firstParam]
@@ -145,7 +152,7 @@ func (p *parser) parameters(step *derivation) {
 		case len(p.params)-step.from == MaxMembers:
 			p.Fail(d.pos, "function has more parameters than the limit of %d", MaxMembers)
 		}
-		p.params = append(p.params, parameter{d.name, d.pos, d.typ})
+		p.params = append(p.params, parameter{d.name, d.pos, d.typ, spec.typedef, int(d.typ.Nesting() - spec.typ.Nesting()), d.restrict})
 	}
 	p.closeScope()
 	step.to = len(p.params)

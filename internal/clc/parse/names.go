@@ -35,6 +35,7 @@ const (
 	kwGeneric
 	kwConst
 	kwVolatile
+	kwRestrict
 	kwIgnored // a qualifier that changes nothing here
 	kwAttribute
 	kwAlignas
@@ -122,8 +123,9 @@ func keyword(text string) pp.Kind {
 		return kwConst
 	case "volatile", "__volatile", "__volatile__":
 		return kwVolatile
-	case "restrict", "__restrict", "__restrict__", "_Nonnull", "_Nullable",
-		"read_only", "__read_only", "write_only", "__write_only", "read_write", "__read_write":
+	case "restrict", "__restrict", "__restrict__":
+		return kwRestrict
+	case "_Nonnull", "_Nullable", "read_only", "__read_only", "write_only", "__write_only", "read_write", "__read_write":
 		return kwIgnored
 	case "__attribute__", "__attribute":
 		return kwAttribute

@@ -11,13 +11,15 @@ type specifiers struct {
 	typ            types.Type
 	storage        pp.Kind // or zero
 	inline, kernel bool
-	deduced        bool // __auto_type
+	deduced        bool    // __auto_type
+	typedef        pp.Name // that gave the type, or zero
 	attrs          attributes
 }
 
 type qualifiers struct {
-	qual  types.Qual
-	space types.Space
+	qual     types.Qual
+	space    types.Space
+	restrict bool
 }
 
 // words collects the keywords of an arithmetic type, which come in any order.
@@ -76,6 +78,8 @@ func (p *parser) qualifier(q *qualifiers, attrs *attributes) bool {
 		q.qual |= types.Const
 	case k == kwVolatile:
 		q.qual |= types.Volatile
+	case k == kwRestrict:
+		q.restrict = true
 	case k == kwAtomic && p.peek().Kind != pp.LParen:
 		q.qual |= types.Atomic
 	case k >= kwPrivate && k <= kwGeneric:
@@ -150,6 +154,9 @@ func (p *parser) typeWord(s *specifiers, w *words) bool {
 	case t.Kind >= kwVoid && t.Kind <= kwUnsupported || t.Kind == kwAutoType || !w.any() && p.startsType(t) && t.Kind == pp.Ident:
 		if w.named && t.Kind != kwUnsupported {
 			p.Fail(t.Pos, "'%s' cannot be combined with the type before it", p.Spelling(t))
+		}
+		if p.isTypedef(t) {
+			s.typedef = t.Name
 		}
 		s.typ, w.named, s.deduced = p.baseType(), true, t.Kind == kwAutoType
 		return true

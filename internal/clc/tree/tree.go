@@ -74,6 +74,17 @@ type Body struct {
 	Size          int // in expressions
 	ReqdGroupSize [3]int
 	ReqdSubGroup  int
+
+	// What a kernel only reports.
+	Spellings []Spelling // beside Params
+	GroupHint [3]int
+	TypeHint  types.Type
+}
+
+// A Spelling is what a parameter's declaration says that its type does not.
+type Spelling struct {
+	Typedef  string // the type, if it was declared with one: "real*"
+	Restrict bool
 }
 
 // An ExprKind says what an expression does.

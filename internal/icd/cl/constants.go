@@ -71,6 +71,7 @@ const (
 	INVALID_BUFFER_SIZE                       Status = -61
 	INVALID_GLOBAL_WORK_SIZE                  Status = -63
 	INVALID_PROPERTY                          Status = -64
+	INVALID_SPEC_ID                           Status = -71
 	INVALID_COMPILER_OPTIONS                  Status = -66
 	INVALID_LINKER_OPTIONS                    Status = -67
 )
@@ -110,6 +111,7 @@ const (
 	MAP_WRITE_INVALIDATE_REGION          = 1 << 2
 	KERNEL_ARG_TYPE_CONST                = 1 << 0
 	KERNEL_ARG_TYPE_RESTRICT             = 1 << 1
+	KERNEL_ARG_TYPE_VOLATILE             = 1 << 2
 	DEVICE_ATOMIC_ORDER_RELAXED          = 1 << 0
 	DEVICE_ATOMIC_ORDER_ACQ_REL          = 1 << 1
 	DEVICE_ATOMIC_ORDER_SEQ_CST          = 1 << 2

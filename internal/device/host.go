@@ -15,6 +15,7 @@ func HostMemory(size int) (Memory, error) {
 		return nil, fmt.Errorf("cannot allocate %d bytes on a machine that has %d", size, limit)
 	}
 	room := make([]byte, size+MemoryAlign)
+	adviseHugePages(room)
 	skip := -uintptr(unsafe.Pointer(&room[0])) % MemoryAlign
 	return &hostMemory{room[skip:][:size]}, nil
 }

@@ -3,6 +3,7 @@ package device
 import (
 	"sync"
 	"syscall"
+	"unsafe"
 )
 
 // HostCapacity returns the size of this machine's memory.
@@ -13,3 +14,11 @@ var hostCapacity = sync.OnceValue(func() int64 {
 	_ = syscall.Sysinfo(&info) // fails only for a bad pointer
 	return int64(info.Totalram) * int64(info.Unit)
 })
+
+// adviseHugePages spares large buffers most misses in the translation buffer.
+func adviseHugePages(data []byte) {
+	const hugePage = 2 << 20
+	if skip := int(-uintptr(unsafe.Pointer(&data[0])) % hugePage); len(data) >= skip+hugePage {
+		_ = syscall.Madvise(data[skip:][:(len(data)-skip)&^(hugePage-1)], syscall.MADV_HUGEPAGE) // it is only advice
+	}
+}

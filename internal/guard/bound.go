@@ -63,7 +63,7 @@ func (t *tester) evaluate() {
 		case in.Op == ir.OpBound:
 			bits = t.sample.Bound(ir.Bound(in.Sub), int(in.Aux))
 		case in.Op == ir.OpLoad:
-			param, offset := stripOffset(t.F, args[0])
+			param, offset := t.F.SplitOffset(args[0])
 			for i, b := range t.sample.Bytes(int(t.F.Inst(param).Aux))[offset:][:in.Type.Bytes()] {
 				bits |= uint64(b) << (8 * i)
 			}

@@ -36,21 +36,12 @@ func Fields(f *ir.Func) []Field {
 	return fields
 }
 
-func stripOffset(f *ir.Func, p ir.Value) (ir.Value, int64) {
-	if f.Op(p) == ir.OpPtrAdd {
-		if c, ok := f.ConstInt(f.Arg(p, 1)); ok {
-			return f.Arg(p, 0), c
-		}
-	}
-	return p, 0
-}
-
 // byValueField reports whether v loads from within a parameter that is passed by value, and from where.
 func byValueField(f *ir.Func, v ir.Value) (param int, offset int64, ok bool) {
 	if f.Op(v) != ir.OpLoad {
 		return 0, 0, false
 	}
-	p, offset := stripOffset(f, f.Arg(v, 0))
+	p, offset := f.SplitOffset(f.Arg(v, 0))
 	param = int(f.Inst(p).Aux)
 	if f.Op(p) != ir.OpParam || device.KindOf(f, param) != device.Value {
 		return 0, 0, false

@@ -107,3 +107,13 @@ func (f *Func) Member(v Value, i int64) Value {
 	}
 	return None
 }
+
+// SplitOffset returns the pointer p without the constant that was last added to it.
+func (f *Func) SplitOffset(p Value) (Value, int64) {
+	if f.Op(p) == OpPtrAdd {
+		if c, ok := f.ConstInt(f.Arg(p, 1)); ok {
+			return f.Arg(p, 0), c
+		}
+	}
+	return p, 0
+}

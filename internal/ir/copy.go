@@ -178,7 +178,7 @@ func (c *Copier) body(g, f *Func) {
 			insts[i] = Value(len(g.insts))
 			values[v], g.insts = insts[i], append(g.insts, Inst{Block: Block(b)})
 		}
-		g.Blocks[b] = BlockData{insts, slices.Clone(data.Succs), data.Name}
+		g.Blocks[b] = BlockData{insts, slices.Clone(data.Succs), data.Name, data.Cold}
 	}
 	mentioned := func(v Value) Value {
 		if values[v] == None && !f.IsConst(v) {

@@ -63,6 +63,7 @@ type BlockData struct {
 	Insts []Value
 	Succs []Block
 	Name  string
+	Cold  bool // it and the blocks that it dominates hardly ever run
 }
 
 // A Param is a parameter of a function.

@@ -48,7 +48,7 @@ func accumulate(e *editor) {
 				f.Args(v)[0] = slot
 			}
 		}
-		e.before(preds[0], func() { e.Store(slot, e.Load(t, e.Offset(e.baseAndOffset(p)), store.Access()), 0) })
+		e.before(preds[0], func() { e.Store(slot, e.Load(t, e.Offset(e.f.SplitOffset(p)), store.Access()), 0) })
 		e.before(after, func() { e.Emit(store, p, e.Load(t, slot, 0)) })
 	}
 	e.newAllocas(allocas)

@@ -20,7 +20,7 @@ func narrowAddresses(e *editor) {
 		if op := f.Op(v); !op.Reads() && !op.Writes() || len(f.Args(v)) == 0 {
 			return keep
 		}
-		base, offset := e.baseAndOffset(f.Arg(v, 0))
+		base, offset := e.f.SplitOffset(f.Arg(v, 0))
 		if offset < -maxDisplacement || offset > maxDisplacement {
 			base, offset = f.Arg(v, 0), 0
 		}

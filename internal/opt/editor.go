@@ -161,16 +161,6 @@ func (e *editor) alloca(t ir.Type, align int64) ir.Value {
 	return v
 }
 
-// baseAndOffset takes the constant off the pointer p.
-func (e *editor) baseAndOffset(p ir.Value) (ir.Value, int64) {
-	if e.f.Op(p) == ir.OpPtrAdd {
-		if n, ok := e.f.ConstInt(e.f.Arg(p, 1)); ok {
-			return e.f.Arg(p, 0), n
-		}
-	}
-	return p, 0
-}
-
 // isSmall reports whether t is one of the types that the flat form has only for memory.
 func isSmall(t ir.Type) bool { return t == ir.I8 || t == ir.I16 || t == ir.F16 }
 

@@ -92,7 +92,7 @@ func (e *editor) expandBytes(in ir.Inst, to, from, size ir.Value) {
 func (e *editor) object(p ir.Value) (t ir.Type, align, offset int64) {
 	f := e.f
 	for f.Op(p) == ir.OpAddrSpaceCast || f.Op(p) == ir.OpPtrAdd && f.Op(f.Arg(p, 1)) == ir.OpConst {
-		_, n := e.baseAndOffset(p)
+		_, n := e.f.SplitOffset(p)
 		p, offset = f.Arg(p, 0), offset+n
 	}
 	switch in := f.Inst(p); in.Op {

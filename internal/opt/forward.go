@@ -55,8 +55,8 @@ func (m *memory) clobbered(writes []ir.Value, t ir.Type, p ir.Value) bool {
 // overlaps reports whether a load or store can touch the t at p.
 func (m *memory) overlaps(access ir.Value, t ir.Type, p ir.Value) bool {
 	q := m.f.Arg(access, 0)
-	base, at := m.baseAndOffset(p)
-	if other, from := m.baseAndOffset(q); other == base {
+	base, at := m.f.SplitOffset(p)
+	if other, from := m.f.SplitOffset(q); other == base {
 		return from-at < int64(t.Bytes()) && at-from < int64(m.accessType(access).Bytes())
 	}
 	return m.origins.MayOverlap(p, q)

@@ -46,7 +46,7 @@ func (e *editor) hoist(loads bool) {
 				h.regroup(v, loops.Of(b))
 			}
 			// A displacement is free in an access, and would take a register outside the loop.
-			if base, _ := e.baseAndOffset(v); base == v {
+			if base, _ := e.f.SplitOffset(v); base == v {
 				h.lift(v)
 			}
 		}
@@ -58,7 +58,7 @@ func (e *editor) hoist(loads bool) {
 }
 
 func (e *editor) variesIn(l *analysis.Loop, v ir.Value) bool {
-	v, _ = e.baseAndOffset(v)
+	v, _ = e.f.SplitOffset(v)
 	return e.loops.Contains(l, e.f.Inst(v).Block)
 }
 

@@ -42,7 +42,7 @@ func (s *simplifier) visit(v ir.Value) ir.Value {
 		if !in.IsPlain() {
 			break
 		}
-		if base, _ := s.baseAndOffset(args[0]); f.Op(base) == ir.OpSelect {
+		if base, _ := s.f.SplitOffset(args[0]); f.Op(base) == ir.OpSelect {
 			return s.chosenLoad(*in, args[0])
 		}
 		return s.constantLoad(in.Type, args[0])
@@ -85,7 +85,7 @@ func (s *simplifier) unmask(v ir.Value) ir.Value {
 // chosenLoad turns a load from one of two private variables into a choice
 // between loads from both, which lets them be promoted. C++ has it in std::min.
 func (s *simplifier) chosenLoad(load ir.Inst, p ir.Value) ir.Value {
-	choice, offset := s.baseAndOffset(p)
+	choice, offset := s.f.SplitOffset(p)
 	if !isLegal(load.Type) {
 		return keep
 	}
@@ -181,7 +181,7 @@ func implies(p, q ir.Pred) bool {
 // constantLoad returns the number that a load from a read-only variable gives, or keep.
 func (e *editor) constantLoad(t ir.Type, p ir.Value) ir.Value {
 	f := e.f
-	base, offset := e.baseAndOffset(p)
+	base, offset := e.f.SplitOffset(p)
 	if f.Op(base) != ir.OpGlobalAddr || t.IsVector() || t.IsPtr() || t.Kind() >= ir.KindLabel || t.Bits() > 64 {
 		return keep
 	}

@@ -98,7 +98,7 @@ func (s *splitter) classify() bool {
 				s.use[root] |= isEscaped
 			default:
 				// An access that strays stays as it is, to be caught.
-				base, offset := s.baseAndOffset(a)
+				base, offset := s.f.SplitOffset(a)
 				size := f.Module.Types.Size(ir.Type(f.Inst(root).Aux))
 				if base != root || offset < 0 || offset > size-int64(s.accessType(v).Bytes()) {
 					s.use[root] |= isIndexed
@@ -123,7 +123,7 @@ func (s *splitter) cut() {
 			continue
 		}
 		if root := s.root.get(f.Arg(v, 0)); root != ir.None && s.use[root] == isRead {
-			_, offset := s.baseAndOffset(f.Arg(v, 0))
+			_, offset := s.f.SplitOffset(f.Arg(v, 0))
 			t := s.accessType(v)
 			s.cuts = append(s.cuts, cut{alloca: root, offset: offset, typ: t}, cut{alloca: root, offset: offset + int64(t.Bytes())})
 		}
@@ -162,7 +162,7 @@ func (s *splitter) visit(v ir.Value) ir.Value {
 	if !isAccess(op) || !s.goes(s.root.get(f.Arg(v, 0))) {
 		return keep
 	}
-	root, start := s.baseAndOffset(f.Arg(v, 0))
+	root, start := s.f.SplitOffset(f.Arg(v, 0))
 	if s.use[s.root[f.Arg(v, 0)]] != isRead {
 		return v
 	}

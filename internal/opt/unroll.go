@@ -80,7 +80,7 @@ func (e *editor) tripLimit(l *analysis.Loop, arrays table[bool]) (trips, size in
 		for _, v := range f.Blocks[b].Insts {
 			barrier = barrier || f.Op(v) == ir.OpBarrier
 			if isAccess(f.Op(v)) && !array {
-				base, _ := e.baseAndOffset(f.Arg(v, 0))
+				base, _ := e.f.SplitOffset(f.Arg(v, 0))
 				array = f.Op(base) == ir.OpPtrAdd && arrays.get(e.rootOf(base))
 			}
 		}

@@ -17,6 +17,7 @@ type emitter struct {
 
 	body   []byte // the blocks' code, without their jumps
 	pieces []piece
+	order  []int32 // of the pieces in the code
 	fixups []fixup
 	pool   []byte
 	pooled [][2]int32 // by value: its offset in pool, plus one, as 8 bytes and whole

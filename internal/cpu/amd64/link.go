@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -35,15 +36,25 @@ const shortJump = 2
 
 // link joins the pieces with the shortest jumps that reach, and adds the constants.
 func (e *emitter) link() []byte {
+	e.order = e.order[:0]
+	for _, cold := range [...]bool{false, true} {
+		for i := range e.pieces {
+			if e.cold[i] == cold {
+				e.order = append(e.order, int32(i))
+			}
+		}
+	}
 	e.chooseExits()
 	size := e.place()
 	for e.lengthen() {
 		size = e.place()
 	}
 	pool := ir.AlignUp(size+len(endOfCode), poolAlign)
-	code, fixups := make([]byte, 0, pool+len(e.pool)), e.fixups
-	for i := range e.pieces {
+	code := make([]byte, 0, pool+len(e.pool))
+	for _, i := range e.order {
 		p := &e.pieces[i]
+		first, _ := slices.BinarySearchFunc(e.fixups, p.start, func(f fixup, at int) int { return f.at - at })
+		fixups := e.fixups[first:]
 		code = append(appendNops(code, p.offset-len(code)), e.body[p.start:p.end]...)
 		for ; len(fixups) > 0 && fixups[0].at < p.end; fixups = fixups[1:] {
 			field := code[p.offset+fixups[0].at-p.start:]
@@ -76,7 +87,7 @@ func (e *emitter) chooseExits() {
 		}
 	}
 	next := int32(-1)
-	for i := int32(len(e.pieces)) - 1; i >= 0; i-- {
+	for _, i := range slices.Backward(e.order) {
 		p, succs := &e.pieces[i], e.Blocks[i].Succs
 		if p.target != i {
 			continue
@@ -97,9 +108,9 @@ func (e *emitter) chooseExits() {
 
 // place gives each piece its offset, and returns the size of them all.
 func (e *emitter) place() (size int) {
-	for i := range e.pieces {
+	for _, i := range e.order {
 		p := &e.pieces[i]
-		if e.allocator.IsInnerLoop(int32(i)) {
+		if e.allocator.IsInnerLoop(i) {
 			size = ir.AlignUp(size, loopAlign)
 		}
 		p.offset = size

@@ -10,19 +10,9 @@ type indexing struct {
 	shift, offset int64
 }
 
-// stripOffset returns p without the constant that was last added to it.
-func (k *kernel) stripOffset(p ir.Value) (ir.Value, int64) {
-	if k.Op(p) == ir.OpPtrAdd {
-		if c, ok := k.ConstInt(k.Arg(p, 1)); ok {
-			return k.Arg(p, 0), c
-		}
-	}
-	return p, 0
-}
-
 func (e *emitter) indexed(p ir.Value) indexing {
 	k := e.k
-	p, offset := k.stripOffset(p)
+	p, offset := k.SplitOffset(p)
 	if k.Op(p) != ir.OpPtrAdd {
 		return indexing{}
 	}

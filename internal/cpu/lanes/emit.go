@@ -45,6 +45,9 @@ type version struct {
 	keepers  map[*node][]ir.Value // by the loop that they leave
 	records  map[ir.Value]record  // accesses to come that belong to a record; the last store has its fields
 
+	gathers, unrolled int // that have been written out
+	prefetched        map[line]bool
+
 	region    region
 	groupMask *variable // the work-items that the group's own control flow leaves active, or nil for all
 	mask      bundle    // the active work-items
@@ -101,7 +104,7 @@ func emit(versions []*kernel, launchTest, groupTest *guard.Test, opts Options) *
 // group emits k for one group.
 func (e *emitter) group(k *kernel) {
 	e.version = version{
-		Tile: k.tile, k: k, tiles: k.tile.count(k.local), privates: map[ir.Value]ir.Value{},
+		Tile: k.tile, k: k, tiles: k.tile.count(k.local), privates: map[ir.Value]ir.Value{}, prefetched: map[line]bool{},
 		arrivals: map[*node]*variable{}, keepers: map[*node][]ir.Value{}, records: map[ir.Value]record{},
 	}
 	for row := range e.Rows {

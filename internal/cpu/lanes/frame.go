@@ -122,7 +122,8 @@ func (e *emitter) frameQuery(t ir.Type, q ir.Query, dim int) ir.Value {
 
 // fault emits the ir.OpFault v.
 func (e *emitter) fault(v ir.Value) {
-	in, detail := *e.k.Inst(v), e.value(e.k.Arg(v, 0))
+	in := *e.k.Inst(v)
+	e.F.Blocks[e.Block].Cold = true
 	record, word := FrameFault, natural(ir.I64)
 	if ir.Fault(in.Sub) == ir.StrayRead {
 		record = FrameStrayRead
@@ -131,6 +132,7 @@ func (e *emitter) fault(v ir.Value) {
 	claim := ir.Inst{Op: ir.OpCAS, Type: ir.I64, Aux: uint32(word.Atomic(ir.Relaxed, ir.Relaxed, ir.ScopeSystem))}
 	zero, what := e.F.Zero(ir.I64), e.F.Const(ir.I64, 1<<40|uint64(in.Sub)<<32|uint64(in.Aux))
 	e.when(e.Cmp(ir.EQ, e.Emit(claim, e.frameAddress(record+faultWhat), zero, what), zero), func() {
+		detail := e.value(e.k.Arg(v, 0))
 		put(faultWhere, e.F.Int(ir.I64, int64(e.Rows)<<48|int64(e.Cols)<<40|int64(e.Lanes)<<32|int64(in.Pos)))
 		put(faultTile, e.region.tile)
 		for d, id := range e.groupID {

@@ -36,6 +36,8 @@ type Options struct {
 	Globals []uint64 // the address of each of the module's variables, but for local ones
 	Quick   bool     // spend little time on compiling
 	Tile    Tile     // overrides the choice of tile, if it is not zero and fits the group
+
+	maxSize float64
 }
 
 // Limits on memory, in bytes for one group.
@@ -57,6 +59,7 @@ type Kernel struct {
 // Vectorise changes in's functions. It returns the tile of the fastest version.
 func Vectorise(in Kernel, opts Options) (*ir.Func, Tile, error) {
 	var versions []*kernel
+	opts.maxSize = maxCodeSize
 	for _, f := range []*ir.Func{in.Inside, in.Func} {
 		if f == nil {
 			continue
@@ -66,6 +69,7 @@ func Vectorise(in Kernel, opts Options) (*ir.Func, Tile, error) {
 			return nil, Tile{}, err
 		}
 		versions = append(versions, k)
+		opts.maxSize = maxEdgeSize
 	}
 	return emit(versions, in.Test, in.InsideTest, opts), versions[0].tile, nil
 }

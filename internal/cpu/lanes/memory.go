@@ -98,6 +98,31 @@ func (e *emitter) storeVector(p, x, m ir.Value) {
 	e.Emit(ir.Inst{Op: ir.OpMaskedStore, Aux: uint32(ir.Aligned(1))}, p, x, m)
 }
 
+// prefetchDistance is how many work-items ahead a stream is fetched.
+const prefetchDistance = 512
+
+// prefetch follows v's access of a vector at p, if later groups will go on from there.
+// The processor's own guesses stop at each page, and lose track of several streams.
+func (e *emitter) prefetch(v, p ir.Value, t ir.Type) {
+	k := e.k
+	if l := k.loops.Of(k.Inst(v).Block); e.quick || k.Type(k.Arg(v, 0)).Space() != ir.Global || l != nil && !k.isGridStride(l) {
+		return
+	}
+	p = e.Offset(p, int64(prefetchDistance*t.Elem().Bytes()))
+	if base, offset := e.F.SplitOffset(p); !e.prefetched[line{base, offset / cacheLine}] {
+		e.prefetched[line{base, offset / cacheLine}] = true
+		e.Emit(ir.Inst{Op: ir.OpPrefetch}, p)
+	}
+}
+
+const cacheLine = 64
+
+// A line is a cache line at a constant distance from a pointer.
+type line struct {
+	base  ir.Value
+	index int64
+}
+
 func (e *emitter) loadCell(v ir.Value, a address, m ir.Value, parts []ir.Value) {
 	elem := machineType(e.k.Type(v))
 	t, size, n := e.vectorType(elem), int64(elem.Bytes()), len(parts)
@@ -106,6 +131,7 @@ func (e *emitter) loadCell(v ir.Value, a address, m ir.Value, parts []ir.Value) 
 	case sideBySide && a.stride == size:
 		for h := range parts {
 			parts[h] = e.loadVector(t, e.advance(a.base, int64(h*t.Bytes())), e.maskFor(m, h, n))
+			e.prefetch(v, e.advance(a.base, int64(h*t.Bytes())), t)
 		}
 	case sideBySide && a.stride == -size && elem != ir.F16:
 		for h := range parts {
@@ -113,9 +139,9 @@ func (e *emitter) loadCell(v ir.Value, a address, m ir.Value, parts []ir.Value) 
 			parts[h] = e.reverse(e.loadVector(t, p, e.reverse(e.maskFor(m, h, n))))
 		}
 	case !isNarrow(elem):
-		e.gather(e.withIndex(a), m, t, parts)
-	case elem.IsInt() && len(a.index) < 2 && e.k.Inst(v).Access().Align() >= size:
-		parts[0] = e.gatherNarrow(a, m, t)
+		e.gather(a, m, t, parts)
+	case elem.IsInt() && len(e.withIndex(a).index) == 1 && e.k.Inst(v).Access().Align() >= size:
+		parts[0] = e.gatherNarrow(e.withIndex(a), m, t)
 	default:
 		e.loadSerially(v, a, m, parts)
 	}
@@ -152,32 +178,6 @@ func (e *emitter) permute(x ir.Value, from func(i int) int) ir.Value {
 	})
 }
 
-func (e *emitter) gather(a address, m ir.Value, t ir.Type, parts []ir.Value) {
-	n := max(len(parts), len(a.index))
-	in := ir.Inst{Op: ir.OpGather, Sub: uint8(a.stride), Type: ir.Vector(t.Elem(), e.Lanes/n), Aux: uint32(ir.Aligned(1))}
-	var pieces [2]ir.Value
-	for h := range n {
-		pieces[h] = e.Emit(in, a.base, e.indexFor(a, h, n), e.maskFor(m, h, n))
-	}
-	if n > len(parts) {
-		pieces[0] = e.concat(pieces[0], pieces[1])
-	}
-	copy(parts, pieces[:])
-}
-
-// gatherNarrow gathers the aligned words that hold narrow elements. Such a word
-// is on the same page as the element, and the rest of it is thrown away.
-func (e *emitter) gatherNarrow(a address, m ir.Value, t ir.Type) ir.Value {
-	a = e.withIndex(a)
-	var words [1]ir.Value
-	wt := e.vectorType(ir.I32)
-	excess := e.Imm(ir.OpAnd, e.Op(ir.OpPtrToInt, ir.I64, a.base), 3)
-	base := e.Binary(ir.OpPtrAdd, a.base, e.Binary(ir.OpSub, e.F.Zero(ir.I64), excess))
-	offsets := e.Binary(ir.OpAdd, e.times(a.index[0], a.stride), e.splat(e.Resize(excess, ir.I32, false), wt))
-	e.gather(address{base, 1, []ir.Value{e.Imm(ir.OpAnd, offsets, -4)}}, m, wt, words[:])
-	return e.Op(ir.OpTrunc, t, e.Binary(ir.OpLShr, words[0], e.Imm(ir.OpShl, e.Imm(ir.OpAnd, offsets, 3), 3)))
-}
-
 func (e *emitter) store(v ir.Value) {
 	p, x := e.k.Arg(v, 0), e.value(e.k.Arg(v, 1))
 	s := varying(e.k.shape(p).dims | x.dims)
@@ -199,6 +199,7 @@ func (e *emitter) storeCell(v ir.Value, a address, x bundle, c cell, m ir.Value)
 	case sideBySide && a.stride == size:
 		for h := range n {
 			e.storeVector(e.advance(a.base, int64(h*t.Bytes())), e.storable(x, c, h), e.maskFor(m, h, n))
+			e.prefetch(v, e.advance(a.base, int64(h*t.Bytes())), t)
 		}
 	case sideBySide && a.stride == -size && !isNarrow(x.typ):
 		for h := range n {

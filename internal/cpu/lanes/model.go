@@ -10,14 +10,18 @@ import (
 
 // Rough costs, in cycles, on recent x86 cores.
 const (
-	scalarCycles  = 0.2
+	scalarCycles  = 0.15
 	vectorCycles  = 0.33
 	memoryCycles  = 0.5
 	spillCycles   = 0.7
-	gatherCycles  = 2.0 // for each lane
-	serialCycles  = 2.0 // for each lane
-	branchCycles  = 0.5
-	guessedCycles = 5.0 // for a branch on data, which is often mispredicted
+	gatherCycles  = 1.2 // for each lane
+	serialCycles  = 1.5 // for each lane
+	branchCycles  = 0.4
+	guessedCycles = 5.0   // for a branch on data, which is often mispredicted
+	maskCycles    = 8.0   // from a comparison to the next iteration's mask
+	window        = 100.0 // vector instructions that wait for their operands at once
+	maxStreams    = 32    // that the caches keep up with
+	maskRegisters = 4     // that a loop can carry
 	tripsPerLoop  = 16
 )
 
@@ -57,6 +61,8 @@ type loopModel struct {
 	insts   tally   // instructions
 	live    tally   // registers, where most are needed
 	alone   float64 // cycles of throughput for one work-item by itself
+	streams bool    // each work-item reads its own stretch of memory
+	path    float64 // the latency of its longest chain
 	latency float64 // of one iteration, as far as the next must wait for it
 }
 
@@ -68,7 +74,7 @@ func (k *kernel) newModel(target Target) *model {
 		index[l] = len(m.loops)
 		m.loops = append(m.loops, loopModel{loop: l})
 	}
-	ready := make([]float64, k.NumValues())
+	ready, depth := make([]float64, k.NumValues()), make([]float64, k.NumValues())
 	for _, b := range k.loops.Order {
 		l := &m.loops[index[k.loops.Of(b)]]
 		if k.faults(b) {
@@ -78,6 +84,7 @@ func (k *kernel) newModel(target Target) *model {
 		for i, v := range k.Blocks[b].Insts {
 			m.addWork(l, v, k.Blocks[b].Insts[i+1:])
 			m.addLatency(l, v, ready)
+			m.addPath(l, v, depth)
 		}
 	}
 	m.findPressure(index)
@@ -112,10 +119,15 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 			cycles, alone = serialCycles*lanes, serialCycles
 		case p.dims&dimX == 0 || p.fit == exact && max(p.stride, -p.stride) == size:
 			cycles = memoryCycles
+		case m.paired[v] && p.fit == irregular && l.loop != nil:
+			cycles, l.streams = 6*memoryCycles, true
 		case m.paired[v] || p.fit == likely && p.stride == size:
 			cycles = 6 * memoryCycles
 		default:
 			cycles = gatherCycles * lanes / float64(halves(t))
+			if l.loop != nil && k.target(l.loop.Header).fork&dimX != 0 && k.Type(k.Arg(v, 0)).Space() != ir.Private {
+				cycles *= 2 // the next iteration's wait for these
+			}
 		}
 	case op == ir.OpFDiv || op == ir.OpSqrt || op >= ir.OpUDiv && op <= ir.OpSRem:
 		cycles, alone = 4, 4
@@ -173,6 +185,20 @@ func (m *model) addLatency(l *loopModel, v ir.Value, ready []float64) {
 			l.latency = max(l.latency, ready[k.PhiArg(phi, in.Block)])
 		}
 	}
+}
+
+// addPath follows the chains of vectors within one iteration of l.
+func (m *model) addPath(l *loopModel, v ir.Value, depth []float64) {
+	k := m.k
+	for _, arg := range k.Args(v) {
+		if k.loops.Of(k.Inst(arg).Block) == l.loop {
+			depth[v] = max(depth[v], depth[arg])
+		}
+	}
+	if s := k.shape(v); s.fit > exact && k.Op(v) != ir.OpPhi {
+		depth[v] += latency(k.Inst(v), s)
+	}
+	l.path = max(l.path, depth[v])
 }
 
 func latency(in *ir.Inst, s shape) float64 {
@@ -253,26 +279,49 @@ func (m *model) size(t Tile) (total float64) {
 func (m *model) cycles(t Tile) (total float64) {
 	for i := range m.loops {
 		l := &m.loops[i]
-		cycles, trips := l.alone, 1.0
+		cycles, wait, trips := l.alone, l.latency, 1.0
 		if t.Lanes > 1 {
 			scalars, vectors := l.work.sum(t)
 			_, live := l.live.sum(t)
 			_, insts := l.insts.sum(t)
 			spilled := max(live-float64(m.target.Registers()-2), 0)
 			cycles = scalars + vectors + spillCycles*min(2*spilled, insts)
+			if l.streams {
+				cycles *= max(float64(t.width()*t.Rows)/maxStreams, 1)
+			}
+			if l.loop != nil && t.diverges(m.k.target(l.loop.Header).mask|m.k.target(l.loop.Header).fork) {
+				cycles += 2 * spillCycles * max(float64(t.Cols*t.Rows)-maskRegisters, 0)
+			}
+			// Only short bodies overlap with the next.
+			wait = max(wait, l.path*min(insts/window, 1))
 		}
-		for loop := l.loop; loop != nil; loop = loop.Parent {
-			trips *= tripsPerLoop
-			if n := m.k.target(loop.Header); t.diverges(n.fork) && !n.sync {
-				// The tile waits for its slowest work-item, and carries masks.
-				trips *= 1.2 + 0.1*math.Log2(float64(t.Cols*t.Rows))
+		if l.loop != nil && m.k.target(l.loop.Header).fork != 0 {
+			wait += guessedCycles / 2
+			if t.Lanes > 1 {
+				wait += maskCycles
 			}
 		}
-		total += trips * max(cycles+2*branchCycles, l.latency)
+		for loop := l.loop; loop != nil; loop = loop.Parent {
+			trips *= m.k.trips(loop)
+			if n := m.k.target(loop.Header); t.diverges(n.fork) && !n.sync {
+				// The tile waits for its slowest work-item.
+				trips *= 1.3 + 0.1*math.Log2(float64(t.Cols*t.Rows))
+			}
+		}
+		// Neither limit quite hides the other.
+		total += trips * math.Hypot(cycles+2*branchCycles, wait)
 	}
 	return total * float64(t.count(m.k.local))
 }
 
 func (k *kernel) faults(b ir.Block) bool {
 	return slices.ContainsFunc(k.Blocks[b].Insts, func(v ir.Value) bool { return k.Op(v) == ir.OpFault })
+}
+
+// trips guesses how often l goes round.
+func (k *kernel) trips(l *analysis.Loop) float64 {
+	if n, ok := k.ConstInt(k.counter(l).limit); ok && n > 0 {
+		return float64(min(n, 1<<12))
+	}
+	return tripsPerLoop
 }

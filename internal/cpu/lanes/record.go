@@ -68,7 +68,7 @@ func (k *kernel) findRecord(v ir.Value, rest []ir.Value, lanes int) (record, []i
 	case op == ir.OpStore || s.fit != irregular && max(n, -n) <= 1:
 		return record{}, nil
 	}
-	base, low := k.stripOffset(k.Arg(v, 0))
+	base, low := k.SplitOffset(k.Arg(v, 0))
 	high, members, offsets := low, []ir.Value{v}, []int64{low}
 	for _, next := range rest[:min(len(rest), recordWindow)] {
 		in := k.Inst(next)
@@ -76,7 +76,7 @@ func (k *kernel) findRecord(v ir.Value, rest []ir.Value, lanes int) (record, []i
 			continue
 		}
 		if in.Op == op && in.IsPlain() && k.accessType(next) == t {
-			p, offset := k.stripOffset(k.Arg(next, 0))
+			p, offset := k.SplitOffset(k.Arg(next, 0))
 			if p == base && (offset-low)%size == 0 && max(high, offset)-min(low, offset) < span*size && !slices.Contains(offsets, offset) {
 				low, high = min(low, offset), max(high, offset)
 				members, offsets = append(members, next), append(offsets, offset)

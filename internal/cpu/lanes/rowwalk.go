@@ -70,7 +70,7 @@ func (k *kernel) walksRow(v ir.Value, l *analysis.Loop, c counter) bool {
 	if k.Op(v) != ir.OpLoad || !k.Inst(v).IsPlain() || isNarrow(k.Type(v)) {
 		return false
 	}
-	p, _ := k.stripOffset(k.Arg(v, 0))
+	p, _ := k.SplitOffset(k.Arg(v, 0))
 	size := int64(k.Type(v).Bytes())
 	if s := k.shape(p); k.Op(p) != ir.OpPtrAdd || s.fit != irregular && max(s.stride, -s.stride) <= maxLanes*size {
 		return false

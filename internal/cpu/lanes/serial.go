@@ -73,6 +73,9 @@ func (e *emitter) maskBits(m ir.Value) ir.Value {
 	return e.Op(ir.OpMaskBits, ir.I32, m)
 }
 
+// maxUnrolled bounds the loops over lanes that a kernel has unrolled, for when all are active.
+const maxUnrolled = 32
+
 // eachLane runs body for the lanes of mask m, lowest first. If there are parts
 // to fill, they get the values of type t that it returns.
 func (e *emitter) eachLane(m ir.Value, t ir.Type, parts []ir.Value, body laneReader) {
@@ -80,20 +83,37 @@ func (e *emitter) eachLane(m ir.Value, t ir.Type, parts []ir.Value, body laneRea
 	if t == ir.I1 {
 		stored = ir.I32
 	}
-	zero, all := e.F.Zero(ir.I32), e.maskBits(m)
-	e.when(e.Cmp(ir.NE, all, zero), func() {
-		e.iterate(all, func(left ir.Value) (next, again ir.Value) {
-			lane := e.Resize(e.Unary(ir.OpCttz, left), ir.I64, false)
-			if v := body(lane); parts != nil {
-				if t == ir.I1 {
-					v = e.Op(ir.OpZExt, stored, v)
-				}
-				e.Store(e.index(e.slot(slotResult), lane, int64(stored.Bytes())), v, natural(stored))
+	one := func(lane ir.Value) {
+		if v := body(lane); parts != nil {
+			if t == ir.I1 {
+				v = e.Op(ir.OpZExt, stored, v)
 			}
-			next = e.Binary(ir.OpAnd, left, e.Imm(ir.OpAdd, left, -1))
-			return next, e.Cmp(ir.NE, next, zero)
+			e.Store(e.index(e.slot(slotResult), lane, int64(stored.Bytes())), v, natural(stored))
+		}
+	}
+	all := func() {
+		for lane := range e.Lanes {
+			one(e.F.Int(ir.I64, int64(lane)))
+		}
+	}
+	some := func() {
+		zero, bits := e.F.Zero(ir.I32), e.maskBits(m)
+		e.when(e.Cmp(ir.NE, bits, zero), func() {
+			e.iterate(bits, func(left ir.Value) (next, again ir.Value) {
+				one(e.Resize(e.Unary(ir.OpCttz, left), ir.I64, false))
+				next = e.Binary(ir.OpAnd, left, e.Imm(ir.OpAdd, left, -1))
+				return next, e.Cmp(ir.NE, next, zero)
+			})
 		})
-	})
+	}
+	switch e.unrolled++; {
+	case e.quick || e.unrolled > maxUnrolled:
+		some()
+	case e.isTrue(m):
+		all()
+	default:
+		e.branch(e.test(ir.OpAll, m), nil, all, some)
+	}
 	vt := e.vectorType(stored)
 	for h := range parts {
 		parts[h] = e.Load(vt, e.Offset(e.slot(slotResult), int64(h*vt.Bytes())), natural(stored))

@@ -68,11 +68,11 @@ func (k *kernel) chooseTile(opts Options) Tile {
 	for rows := 1; rows <= maxCells && k.local[1]%rows == 0; rows *= 2 {
 		for cols := 1; cols <= maxCols && cols*rows <= maxCells; cols *= 2 {
 			t := Tile{opts.Target.Lanes(), cols, rows}
-			if cols*rows > 1 && (opts.Quick || m.size(t) > maxCodeSize) || k.privateBytes(t) > PrivateMemory {
+			if cols*rows > 1 && (opts.Quick || m.size(t) > opts.maxSize) || k.privateBytes(t) > PrivateMemory {
 				continue
 			}
 			// A larger tile takes longer to compile, so it must win by a margin.
-			if cycles := m.cycles(t); cycles < least*0.93 {
+			if cycles := m.cycles(t); cycles < least*0.95 {
 				best, least = t, cycles
 			}
 		}
@@ -80,5 +80,9 @@ func (k *kernel) chooseTile(opts Options) Tile {
 	return best
 }
 
-// maxCodeSize is the most instructions that a tile of several vectors may take.
-const maxCodeSize = 5000
+// The most instructions that a tile of several vectors may take: in the version
+// that most groups run, and in the one for the edges.
+const (
+	maxCodeSize = 8000
+	maxEdgeSize = 600
+)

@@ -141,10 +141,11 @@ func (e *emitter) planValues() {
 	k := e.k
 	e.recomputed, e.lasting = make([]bool, k.NumValues()), make([]bool, k.NumValues())
 	e.variables, e.values = make([]*variable, k.NumValues()), make([]computed, k.NumValues())
+	e.leaveToFaults()
 	cost := make([]uint8, k.NumValues())
 	k.each(func(v ir.Value) {
 		in := k.Inst(v)
-		e.recomputed[v] = in.Op == ir.OpQuery || in.Op == ir.OpBound || in.Op == ir.OpAlloca || e.isLazy(v)
+		e.recomputed[v] = e.recomputed[v] || in.Op == ir.OpQuery || in.Op == ir.OpBound || in.Op == ir.OpAlloca || e.isLazy(v)
 		switch {
 		case k.shape(v).dims == 0 || in.Op == ir.OpQuery || in.Op == ir.OpAlloca:
 		case !in.Op.IsPure() || in.Op == ir.OpFreeze || e.tiles == 1 && e.isVector(k.shape(v)) && in.Type != ir.I1:
@@ -179,6 +180,26 @@ func (e *emitter) planValues() {
 			e.lasting[v] = e.lasting[v] || k.target(b).parent.region != k.nodes[b].region
 		case ir.OpFreeze:
 			e.lasting[v] = e.lasting[v] || k.target(k.keepers[v].Header).sync
+		}
+	})
+}
+
+// leaveToFaults marks as recomputed the last few steps of what only faults use.
+func (e *emitter) leaveToFaults() {
+	k := e.k
+	uses := make([]int32, k.NumValues())
+	var use func(v ir.Value, depth int)
+	use = func(v ir.Value, depth int) {
+		if uses[v]++; uses[v] == k.uses[v] && depth > 0 && k.Op(v).IsLanewise() && k.Op(v) != ir.OpFreeze {
+			e.recomputed[v] = true
+			for _, arg := range k.Args(v) {
+				use(arg, depth-1)
+			}
+		}
+	}
+	k.each(func(v ir.Value) {
+		if k.Op(v) == ir.OpFault {
+			use(k.Arg(v, 0), maxRecompute)
 		}
 	})
 }

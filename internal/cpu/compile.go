@@ -26,8 +26,7 @@ type code struct {
 	*native.Code // once it is mapped
 	text         []byte
 	stack        int
-	tile         lanes.Tile
-	values       []uint64 // that it assumes, or nil
+	tiles        []lanes.Tile // its own, then others that may be better
 	objects      []guard.Object
 	searches     bool
 }
@@ -44,10 +43,10 @@ func (k *kernel) compile(r recipe) (*code, error) {
 
 func (k *kernel) translate(r recipe) (c *code, err error) {
 	defer device.Recover(&err, "compiling kernel "+k.flat.Name+" for "+k.backEnd.name())
-	c = &code{values: r.values}
+	c = &code{}
 	opts := lanes.Options{Target: k.backEnd.isa, Local: r.local, Dims: r.dims, Globals: k.globals, Quick: r.quick, Tile: r.tile}
 	var f *ir.Func
-	if f, c.tile, err = lanes.Vectorise(k.versions(r, c), opts); err == nil {
+	if f, c.tiles, err = lanes.Vectorise(k.versions(r, c), opts); err == nil {
 		opt.Clean(f)
 		c.text, c.stack, err = k.backEnd.Compile(f)
 	}
@@ -111,5 +110,5 @@ func (k *kernel) Listing(g device.Grid) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("; kernel %q for %s: groups of %d×%d×%d, tiles of %v, %d bytes of stack\n%s",
-		k.flat.Name, k.backEnd.name(), r.local[0], r.local[1], r.local[2], c.tile, c.stack, k.backEnd.Disassemble(c.text)), nil
+		k.flat.Name, k.backEnd.name(), r.local[0], r.local[1], r.local[2], c.tiles[0], c.stack, k.backEnd.Disassemble(c.text)), nil
 }

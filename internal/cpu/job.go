@@ -3,7 +3,6 @@ package cpu
 import (
 	"context"
 	"errors"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,7 +19,8 @@ type job struct {
 	code  *code
 	frame []uint64
 	table []device.Span
-	args  []device.Arg // keeps alive what the frame points to
+	ctx   context.Context // nil if it cannot be cancelled
+	args  []device.Arg    // keeps alive what the frame points to
 
 	refs    atomic.Int32  // goroutines that may still look at it
 	state   atomic.Int32  // the helpers at work, plus closed once no more may start
@@ -53,7 +53,7 @@ func newJob() *job {
 
 func (j *job) release() {
 	if j.refs.Add(-1) == 0 {
-		j.code, j.args = nil, nil
+		j.code, j.args, j.ctx = nil, nil, nil
 		jobs.Put(j)
 	}
 }
@@ -61,7 +61,7 @@ func (j *job) release() {
 // run returns when no thread is at work on j, with the number that were.
 func (j *job) run(ctx context.Context, expected time.Duration) (threads int, err error) {
 	groups := int(j.frame[lanes.FrameGroups])
-	threads = min(groups, cap(seats()))
+	threads = min(groups, len(seats().all))
 	if expected != unknown {
 		threads = min(threads, 1+int(expected/worthHelp))
 	}
@@ -72,13 +72,7 @@ func (j *job) run(ctx context.Context, expected time.Duration) (threads int, err
 		return 0, err
 	}
 	if ctx.Done() != nil {
-		j.refs.Add(1)
-		stop := context.AfterFunc(ctx, j.cancel)
-		defer func() {
-			if stop() {
-				j.release()
-			}
-		}()
+		j.ctx = ctx
 	}
 	j.recruit(threads - 1)
 	result := j.work(s)
@@ -92,14 +86,13 @@ func (j *job) run(ctx context.Context, expected time.Duration) (threads int, err
 	return 1 + int(j.helpers.Load()), nil
 }
 
-func (j *job) cancel() {
-	atomic.StoreUint64(&j.frame[lanes.FrameStop], 1)
-	j.release()
-}
-
 // work runs groups until there are none left, and gives up the seat.
-func (j *job) work(s seat) uint32 {
+func (j *job) work(s *seat) uint32 {
 	defer s.leave()
+	if j.ctx != nil {
+		s.watch(j)
+		defer s.watch(nil)
+	}
 	return native.Call(j.code.Code, s.stack, unsafe.Pointer(&j.frame[0]))
 }
 
@@ -140,67 +133,7 @@ func (j *job) wait() {
 	if j.state.Add(closed) == closed {
 		return
 	}
-	for start := time.Now(); len(j.idle) == 0 && time.Since(start) < worthSpinning; {
+	for start := now(); len(j.idle) == 0 && now()-start < worthSpinning; {
 	}
 	<-j.idle
-}
-
-// A seat is the right to be inside generated code, and a stack to run it on. Each
-// goroutine in there holds a thread, so there is one seat for each processor.
-type seat struct{ stack *native.Stack }
-
-var seats = sync.OnceValue(func() chan seat {
-	free := make(chan seat, runtime.GOMAXPROCS(0))
-	for range cap(free) {
-		free <- seat{}
-	}
-	return free
-})
-
-// Stacks are made this large, so that most kernels can use any, and are kept
-// unless they are very much larger.
-const (
-	usualStack   = 4 * lanes.LocalMemory
-	maxKeptStack = 8 * usualStack
-)
-
-func takeSeat(ctx context.Context, stack int) (seat, error) {
-	select {
-	case s := <-seats():
-		return s.fit(stack)
-	default:
-	}
-	select {
-	case s := <-seats():
-		return s.fit(stack)
-	case <-ctx.Done():
-		return seat{}, ctx.Err()
-	}
-}
-
-func trySeat(stack int) (seat, bool) {
-	select {
-	case s := <-seats():
-		s, err := s.fit(stack)
-		return s, err == nil
-	default:
-		return seat{}, false
-	}
-}
-
-// fit gives s a stack of at least that size, or gives it up.
-func (s seat) fit(size int) (_ seat, err error) {
-	if s.stack == nil || s.stack.Size() < size {
-		if s.stack, err = native.NewStack(max(size, usualStack)); err != nil {
-			seats() <- seat{}
-		}
-	}
-	return s, err
-}
-
-func (s seat) leave() {
-	if s.stack.Size() > maxKeptStack {
-		s.stack = nil
-	}
-	seats() <- s
 }

@@ -52,11 +52,11 @@ func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 		if err != nil {
 			return err
 		}
-		start := time.Now()
+		start := now()
 		threads, err := k.run(ctx, j, c, l, s.local, expected)
 		if !errors.Is(err, errDeclined) {
 			if err == nil {
-				v.record(time.Since(start)*time.Duration(threads), items)
+				v.record(c, now()-start, threads, items)
 			}
 			return err
 		}
@@ -65,6 +65,11 @@ func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 		j = newJob()
 	}
 }
+
+// now reads only the monotonic clock, which takes half as long as time.Now.
+func now() time.Duration { return time.Since(epoch) }
+
+var epoch = time.Now()
 
 // run runs the filled job j with c, and returns how many threads took part.
 func (k *kernel) run(ctx context.Context, j *job, c *code, l *device.Launch, local [3]int, expected time.Duration) (int, error) {

@@ -1,16 +1,18 @@
 package cpu
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/weftcompute/weft/internal/cpu/lanes"
 	"github.com/weftcompute/weft/internal/device"
 )
 
-// A kernel is compiled up to three times for a situation, each time once running
-// has cost more than compiling would: quickly; with the best tile; and for the
-// values of its integer arguments. All three give the same bits.
+// A kernel is compiled again each time that running it has cost more than
+// compiling would: first quickly; then with care; then for the values of its
+// integer arguments, with each tile that may be the best. All give the same bits.
 
 const (
 	// maxVariants bounds the situations that a kernel has code for; the least recently used goes.
@@ -23,7 +25,7 @@ const (
 	// largeLaunch is how many work-items make a first launch worth the best code.
 	largeLaunch = 1 << 16
 	// hotFactor is how many times the cost of compiling must be spent on one list of values.
-	hotFactor = 8
+	hotFactor = 4
 	// unknown stands for the time of a launch that there is no estimate for.
 	unknown time.Duration = -1
 )
@@ -51,10 +53,11 @@ func (vs *variants) get(s situation) *variant {
 type variant struct {
 	situation
 
-	mu                 sync.Mutex
-	general            *code
-	quick              bool // general was compiled in haste
-	special            []*code
+	mu      sync.Mutex
+	general *code
+	quick   bool // general was compiled in haste
+	special []*contest
+
 	specials, declined int // how many there have been
 
 	compiling time.Duration // what the last compilation took
@@ -62,6 +65,24 @@ type variant struct {
 	perItem   float64       // nanoseconds of one thread, in the last launch; 0 before it
 	values    []uint64      // of the last launch
 }
+
+// A contest finds the fastest code for one list of values, by timing the
+// launches that are made anyway.
+type contest struct {
+	values      []uint64
+	items       float64 // of the launches that count
+	best, rival entrant
+	untried     []lanes.Tile
+}
+
+type entrant struct {
+	*code
+	runs int
+	time time.Duration // the least
+}
+
+// trialRuns is how often each entrant runs; the first time, caches are cold.
+const trialRuns = 2
 
 // choose returns the code for a launch, and how long one thread would take over it.
 func (v *variant) choose(k *kernel, j *job, items float64) (c *code, expected time.Duration, err error) {
@@ -73,32 +94,59 @@ func (v *variant) choose(k *kernel, j *job, items float64) (c *code, expected ti
 	}
 	if v.general == nil || v.quick && v.spent+expected > 2*v.compiling {
 		quick := v.general == nil && items < largeLaunch && (v.quick || v.declined == 0)
-		if c, err = v.compile(k, recipe{sample: j, quick: quick}); err != nil {
-			return nil, 0, err
+		if c, err = v.compile(k, recipe{sample: j, quick: quick}); err == nil {
+			v.general, v.quick = c, quick
 		}
-		v.general, v.quick = c, quick
-		return c, expected, nil
+		return c, expected, err
 	}
-	if v.quick || !v.noteValues(k.params, j.args) {
+	if v.quick {
 		return v.general, expected, nil
 	}
-	for _, c := range v.special {
-		if slices.Equal(c.values, v.values) {
-			return c, expected, nil
-		}
+	v.noteValues(k.params, j.args)
+	i := slices.IndexFunc(v.special, func(c *contest) bool { return slices.Equal(c.values, v.values) })
+	if i >= 0 {
+		c, err = v.enter(v.special[i], k, j)
+		return c, expected, err
 	}
 	if v.spent < hotFactor*v.compiling || v.specials == maxSpecial {
 		return v.general, expected, nil
 	}
-	if c, err = v.compile(k, recipe{sample: j, values: slices.Clone(v.values)}); err != nil {
-		return nil, 0, err
+	values := slices.Clone(v.values)
+	if c, err = v.compile(k, recipe{sample: j, values: values}); err == nil {
+		v.special = append(v.special, &contest{values: values, items: items, best: entrant{code: c}, untried: c.tiles[1:]})
+		v.specials++
 	}
-	v.special, v.specials = append(v.special, c), v.specials+1
-	return c, expected, nil
+	return c, expected, err
 }
 
-// noteValues sets v.values, and reports whether any parameter is worth knowing.
-func (v *variant) noteValues(params []param, args []device.Arg) (found bool) {
+// enter returns the code that is to run next in a contest.
+func (v *variant) enter(c *contest, k *kernel, j *job) (*code, error) {
+	if c.rival.code == nil && c.best.runs >= trialRuns && len(c.untried) > 0 && v.spent > v.compiling {
+		rival, err := v.compile(k, recipe{sample: j, values: c.values, tile: c.untried[0]})
+		if err != nil {
+			return nil, err
+		}
+		c.rival, c.untried = entrant{code: rival}, c.untried[1:]
+	}
+	return cmp.Or(c.rival.code, c.best.code), nil
+}
+
+func (c *contest) record(ran *code, took time.Duration) {
+	for _, e := range [...]*entrant{&c.best, &c.rival} {
+		if e.code == ran {
+			e.runs, e.time = e.runs+1, min(cmp.Or(e.time, took), took)
+		}
+	}
+	if c.rival.runs >= trialRuns || c.rival.time > 2*c.best.time {
+		if c.rival.time < c.best.time {
+			c.best = c.rival
+		}
+		c.rival = entrant{}
+	}
+}
+
+// noteValues sets v.values.
+func (v *variant) noteValues(params []param, args []device.Arg) {
 	if v.values == nil {
 		v.values = make([]uint64, len(params))
 	}
@@ -106,12 +154,10 @@ func (v *variant) noteValues(params []param, args []device.Arg) (found bool) {
 		if !p.worthKnowing {
 			continue
 		}
-		found = true
 		if bits := word(args[i].Bytes); bits != v.values[i] {
 			v.values[i], v.spent = bits, 0
 		}
 	}
-	return found
 }
 
 func (v *variant) compile(k *kernel, r recipe) (*code, error) {
@@ -129,14 +175,22 @@ func (v *variant) discard(c *code) {
 	if v.general == c {
 		v.general = nil
 	}
-	v.special = slices.DeleteFunc(v.special, func(other *code) bool { return other == c })
+	v.special = slices.DeleteFunc(v.special, func(s *contest) bool { return s.best.code == c || s.rival.code == c })
 	v.declined++
 }
 
-// record notes what a launch took, summed over its threads.
-func (v *variant) record(took time.Duration, items float64) {
+// record notes how long a launch took, and on how many threads.
+func (v *variant) record(ran *code, took time.Duration, threads int, items float64) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.spent += took
-	v.perItem = float64(max(took, 1)) / items
+	took = max(took, 1)
+	v.spent += took * time.Duration(threads)
+	v.perItem = float64(took) * float64(threads) / items
+	for _, c := range v.special {
+		if c.items == items {
+			c.record(ran, took)
+		} else if c.rival.code == ran { // it cannot be judged
+			c.rival, c.untried = entrant{}, nil
+		}
+	}
 }

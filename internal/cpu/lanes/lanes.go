@@ -56,8 +56,9 @@ type Kernel struct {
 	InsideTest *guard.Test
 }
 
-// Vectorise changes in's functions. It returns the tile of the fastest version.
-func Vectorise(in Kernel, opts Options) (*ir.Func, Tile, error) {
+// Vectorise changes in's functions. It also returns the tile of the first version,
+// followed by others that may be better.
+func Vectorise(in Kernel, opts Options) (*ir.Func, []Tile, error) {
 	var versions []*kernel
 	opts.maxSize = maxCodeSize
 	for _, f := range []*ir.Func{in.Inside, in.Func} {
@@ -66,12 +67,12 @@ func Vectorise(in Kernel, opts Options) (*ir.Func, Tile, error) {
 		}
 		k, err := plan(f, opts)
 		if err != nil {
-			return nil, Tile{}, err
+			return nil, nil, err
 		}
 		versions = append(versions, k)
-		opts.maxSize = maxEdgeSize
+		opts.maxSize, opts.Tile = maxEdgeSize, Tile{}
 	}
-	return emit(versions, in.Test, in.InsideTest, opts), versions[0].tile, nil
+	return emit(versions, in.Test, in.InsideTest, opts), versions[0].tiles, nil
 }
 
 // plan readies f to be emitted.
@@ -88,11 +89,15 @@ func plan(f *ir.Func, opts Options) (*kernel, error) {
 		private = k.findPrivates()
 		k.findShapes()
 	}
-	if subGroups {
-		k.tile = k.subGroupTile(opts)
-	} else {
-		k.tile = k.chooseTile(opts)
+	switch {
+	case subGroups:
+		k.tiles = []Tile{k.subGroupTile(opts)}
+	case opts.Tile.Lanes != 0 && k.local[1]%opts.Tile.Rows == 0 && !k.spins:
+		k.tiles = []Tile{opts.Tile}
+	default:
+		k.tiles = k.rankTiles(opts)
 	}
+	k.tile = k.tiles[0]
 	if k.interleave(private, k.tile) {
 		k.findShapes()
 	}

@@ -74,7 +74,7 @@ func (k *kernel) newModel(target Target) *model {
 		index[l] = len(m.loops)
 		m.loops = append(m.loops, loopModel{loop: l})
 	}
-	ready, depth := make([]float64, k.NumValues()), make([]float64, k.NumValues())
+	depth := make([]float64, k.NumValues())
 	for _, b := range k.loops.Order {
 		l := &m.loops[index[k.loops.Of(b)]]
 		if k.faults(b) {
@@ -83,8 +83,12 @@ func (k *kernel) newModel(target Target) *model {
 		}
 		for i, v := range k.Blocks[b].Insts {
 			m.addWork(l, v, k.Blocks[b].Insts[i+1:])
-			m.addLatency(l, v, ready)
 			m.addPath(l, v, depth)
+		}
+	}
+	for _, l := range k.loops.All {
+		if l.Inner {
+			m.loops[index[l]].latency = k.carriedLatency(l, depth)
 		}
 	}
 	m.findPressure(index)
@@ -101,6 +105,9 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 	case op == ir.OpCondBr:
 		if alone = branchCycles; s.dims != 0 && !k.isEdgeTest(k.Arg(v, 0), maxTestDepth) && !k.isPredictable(in.Block) {
 			alone = guessedCycles
+		}
+		if slices.ContainsFunc(k.Blocks[in.Block].Succs, k.faults) {
+			alone = 0 // the processor fuses it with its comparison
 		}
 		t, cycles = ir.I1, branchCycles
 	case op.IsConvergent():
@@ -145,11 +152,10 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 	l.alone += alone
 }
 
-// isPredictable reports whether b's branch nearly always goes one way: that of a
-// check, or of a loop that counts.
+// isPredictable reports whether b's branch is that of a loop that counts.
 func (k *kernel) isPredictable(b ir.Block) bool {
 	l := k.loops.Of(b)
-	return slices.ContainsFunc(k.Blocks[b].Succs, k.faults) || l != nil && k.counter(l).phi != ir.None && slices.Contains(k.Blocks[b].Succs, l.Header)
+	return l != nil && k.counter(l).phi != ir.None && slices.Contains(k.Blocks[b].Succs, l.Header)
 }
 
 // isAddressStep reports whether v is likely to become part of an addressing mode.
@@ -158,33 +164,34 @@ func (k *kernel) isAddressStep(v ir.Value) bool {
 	return k.Op(v) == ir.OpPtrAdd || index != v && k.Inst(index).Flags&ir.Index != 0
 }
 
-// addLatency follows the chains that start at the phis of l's header.
-func (m *model) addLatency(l *loopModel, v ir.Value, ready []float64) {
-	k := m.k
-	in := k.Inst(v)
-	if l.loop == nil {
-		return
-	}
-	if in.Op == ir.OpPhi && in.Block == l.loop.Header {
-		ready[v] = 0.01
-		return
-	}
-	for _, arg := range k.Args(v) {
-		if k.loops.Of(k.Inst(arg).Block) == l.loop {
-			ready[v] = max(ready[v], ready[arg])
+// carriedLatency returns the longest chain from a phi of the inner loop l to its
+// next value, among the first few phis. ready is room to work in.
+func (k *kernel) carriedLatency(l *analysis.Loop, ready []float64) (longest float64) {
+	const maxPhis = 8
+	phis := k.Phis(l.Header)
+	for _, phi := range phis[:min(len(phis), maxPhis)] {
+		after := func(v ir.Value) float64 {
+			if !k.loops.Contains(l, k.Inst(v).Block) {
+				return math.Inf(-1)
+			}
+			return ready[v]
 		}
-	}
-	if ready[v] > 0 && in.Op != ir.OpPhi {
-		ready[v] += latency(in, k.shape(v))
-	}
-	for _, s := range k.Blocks[in.Block].Succs {
-		if s != l.loop.Header || !in.Op.IsTerminator() {
-			continue
+		for _, b := range l.Blocks {
+			for _, v := range k.Blocks[b].Insts {
+				if ready[v] = math.Inf(-1); v == phi {
+					ready[v] = 0
+				}
+				if k.Op(v) == ir.OpPhi && b == l.Header {
+					continue
+				}
+				for _, arg := range k.Args(v) {
+					ready[v] = max(ready[v], after(arg)+latency(k.Inst(v), k.shape(v)))
+				}
+			}
 		}
-		for _, phi := range k.Phis(s) {
-			l.latency = max(l.latency, ready[k.PhiArg(phi, in.Block)])
-		}
+		longest = max(longest, after(k.PhiArg(phi, l.Blocks[len(l.Blocks)-1])))
 	}
+	return longest
 }
 
 // addPath follows the chains of vectors within one iteration of l.
@@ -203,6 +210,8 @@ func (m *model) addPath(l *loopModel, v ir.Value, depth []float64) {
 
 func latency(in *ir.Inst, s shape) float64 {
 	switch {
+	case in.Op == ir.OpPhi:
+		return 0
 	case in.Op == ir.OpFDiv || in.Op == ir.OpSqrt:
 		return 12
 	case in.Op.Reads():
@@ -295,11 +304,8 @@ func (m *model) cycles(t Tile) (total float64) {
 			// Only short bodies overlap with the next.
 			wait = max(wait, l.path*min(insts/window, 1))
 		}
-		if l.loop != nil && m.k.target(l.loop.Header).fork != 0 {
-			wait += guessedCycles / 2
-			if t.Lanes > 1 {
-				wait += maskCycles
-			}
+		if l.loop != nil && t.diverges(m.k.target(l.loop.Header).fork) {
+			wait += maskCycles
 		}
 		for loop := l.loop; loop != nil; loop = loop.Parent {
 			trips *= m.k.trips(loop)

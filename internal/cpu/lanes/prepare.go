@@ -14,6 +14,7 @@ type kernel struct {
 	*ir.Func
 	local [3]int
 	tile  Tile
+	tiles []Tile // as Vectorise returns them
 	cfg   *ir.CFG
 	loops *analysis.Loops
 	uses  []int32 // how many, by value

@@ -89,7 +89,7 @@ func skipPadding(f *ir.Func, total, size int) {
 	b.Ret()
 }
 
-// subGroupTile is chooseTile for a kernel with a sub-group in each row.
+// subGroupTile chooses the tile for a kernel with a sub-group in each row.
 func (k *kernel) subGroupTile(opts Options) Tile {
 	lanes := opts.Target.Lanes()
 	best := Tile{lanes, max(k.local[0]/lanes, 1), 1}

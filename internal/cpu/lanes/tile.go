@@ -1,7 +1,10 @@
 package lanes
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -55,30 +58,41 @@ func (t Tile) parts(s shape, elem ir.Type) int {
 	return t.rows(s)
 }
 
-// chooseTile returns the tile that is estimated to run a group soonest.
-func (k *kernel) chooseTile(opts Options) Tile {
+// rankTiles returns the tiles that may run a group soonest, the likeliest first.
+func (k *kernel) rankTiles(opts Options) []Tile {
 	if k.spins {
-		return scalarTile
+		return []Tile{scalarTile}
 	}
-	if t := opts.Tile; t.Lanes != 0 && k.local[1]%t.Rows == 0 {
-		return t
+	type estimate struct {
+		Tile
+		cycles float64
 	}
 	m := k.newModel(opts.Target)
-	best, least := scalarTile, m.cycles(scalarTile)
+	all := []estimate{{scalarTile, m.cycles(scalarTile)}}
 	for rows := 1; rows <= maxCells && k.local[1]%rows == 0; rows *= 2 {
 		for cols := 1; cols <= maxCols && cols*rows <= maxCells; cols *= 2 {
 			t := Tile{opts.Target.Lanes(), cols, rows}
-			if cols*rows > 1 && (opts.Quick || m.size(t) > opts.maxSize) || k.privateBytes(t) > PrivateMemory {
+			if cols*rows > 1 && (opts.Quick || m.size(t) > opts.maxSize) || t.width() >= 2*max(k.local[0], t.Lanes) || k.privateBytes(t) > PrivateMemory {
 				continue
 			}
 			// A larger tile takes longer to compile, so it must win by a margin.
-			if cycles := m.cycles(t); cycles < least*0.95 {
-				best, least = t, cycles
-			}
+			all = append(all, estimate{t, m.cycles(t) * (1 + 0.05*math.Log2(float64(cols*rows)))})
 		}
 	}
-	return best
+	slices.SortStableFunc(all, func(a, b estimate) int { return cmp.Compare(a.cycles, b.cycles) })
+	var tiles []Tile
+	for _, e := range all {
+		// The model is surest of tiles that differ only in shape.
+		alike := slices.ContainsFunc(tiles, func(t Tile) bool { return t.Lanes == e.Lanes && t.Cols*t.Rows == e.Cols*e.Rows })
+		if !alike && e.cycles <= modelError*all[0].cycles {
+			tiles = append(tiles, e.Tile)
+		}
+	}
+	return tiles
 }
+
+// modelError is the factor by which the model may misjudge two tiles.
+const modelError = 2
 
 // The most instructions that a tile of several vectors may take: in the version
 // that most groups run, and in the one for the edges.

@@ -30,8 +30,8 @@ type shape struct{ rows, cols, down, across int }
 
 // The sums of a sub-group must fit into registers.
 var (
-	cpuShape = shape{2, 1, 8, 2}
-	gpuShape = shape{4, 2, 4, 4}
+	cpuShape = shape{2, 1, 8, 8}
+	gpuShape = shape{4, 4, 4, 2}
 )
 
 const (

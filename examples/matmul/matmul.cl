@@ -25,16 +25,14 @@ kernel void matmul(global const short *A, global const int *B, global sum *C, in
 
     sums c[ROWS][COLS] = {0};
     for (int step = 0; step < steps; step++) {
-        short8 a[ROWS];
-        #pragma unroll
-        for (int i = 0; i < ROWS; i++)
-            a[i] = (short8)column(A + (top + 8 * i) * pitch + 16 * step + lane, pitch);
         #pragma unroll
         for (int j = 0; j < COLS; j++) {
             int8 b = (int8)column(B + 8 * step * n + left + 16 * j + lane, n);
             #pragma unroll
-            for (int i = 0; i < ROWS; i++)
-                c[i][j] = multiply_add(a[i], b, c[i][j]);
+            for (int i = 0; i < ROWS; i++) {
+                short8 a = (short8)column(A + (top + 8 * i) * pitch + 16 * step + lane, pitch);
+                c[i][j] = multiply_add(a, b, c[i][j]);
+            }
         }
     }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weftcompute/weft/internal/analysis"
 	"github.com/weftcompute/weft/internal/ir"
 )
 
@@ -16,7 +17,7 @@ import (
 // only where something else needs them.
 
 const (
-	sheetRows  = 8
+	sheetRows  = analysis.ProductRows
 	stageBytes = sheetRows * (4*warpSize + 16) // rows are padded, to lie in different banks
 	planeBytes = 16 * warpSize
 )
@@ -58,7 +59,9 @@ func (e *emitter) planTensors() {
 	for _, b := range e.loops.Order {
 		for i, v := range f.Blocks[b].Insts {
 			if f.Op(v) == ir.OpMatrixMad && t.sheetOf[v] == nil {
-				e.addSheet(e.productAt(f.Blocks[b].Insts[i:]))
+				var rows words
+				copy(rows[:], analysis.Product(f, f.Blocks[b].Insts[i:]))
+				e.addSheet(rows)
 			}
 		}
 	}
@@ -66,19 +69,6 @@ func (e *emitter) planTensors() {
 		e.followThroughPhis(t.sheets[i].rows)
 	}
 	e.placeGathers()
-}
-
-// productAt returns the leading rows that have one right factor, and do not need each other.
-func (e *emitter) productAt(insts []ir.Value) (rows words) {
-	f, first := e.f, insts[0]
-	for i, v := range insts[:min(len(insts), sheetRows)] {
-		if f.Op(v) != ir.OpMatrixMad || f.Inst(v).Sub != f.Inst(first).Sub || !slices.Equal(f.Args(v)[2:], f.Args(first)[2:]) ||
-			slices.Contains(rows[:], f.Arg(v, 0)) || slices.Contains(rows[:], f.Arg(v, 1)) {
-			break
-		}
-		rows[i] = v
-	}
-	return rows
 }
 
 func (e *emitter) addSheet(rows words) {

@@ -119,7 +119,8 @@ func (e *emitter) block(n *node) {
 	k := e.k
 	e.region.at = n
 	insts := k.Blocks[n.block].Insts
-	for i, v := range insts {
+	for i := 0; i < len(insts); i++ {
+		v := insts[i]
 		switch op := k.Op(v); {
 		case e.recomputed[v] || op == ir.OpBarrier:
 		case op == ir.OpPhi:
@@ -130,7 +131,7 @@ func (e *emitter) block(n *node) {
 		case op.IsPure():
 			e.define(v, e.compute(v))
 		case op.IsConvergent():
-			e.cooperate(v)
+			i += e.cooperate(insts[i:]) - 1
 		case op.IsTerminator():
 			e.leave(n)
 		default:

@@ -33,6 +33,7 @@ type version struct {
 	k                    *kernel
 	tiles                int // in a group
 	allCells, firstCells []cell
+	leftFactor           ir.Value // memory for matrix products
 	privates             map[ir.Value]ir.Value
 
 	// By value of the kernel.

@@ -214,7 +214,9 @@ func latency(in *ir.Inst, s shape) float64 {
 		return 0
 	case in.Op == ir.OpFDiv || in.Op == ir.OpSqrt:
 		return 12
-	case in.Op.Reads():
+	case in.Op == ir.OpReduce || in.Op == ir.OpScan:
+		return 24
+	case in.Op.Reads() || in.Op.IsConvergent():
 		return 6
 	case in.Type.IsFloat() || in.Op == ir.OpMul:
 		return 4

@@ -109,7 +109,7 @@ func (k *kernel) subGroupTile(opts Options) Tile {
 }
 
 const (
-	maxSubGroupRows = 4
+	maxSubGroupRows = 8
 	maxSubGroupCode = maxCodeSize / 4 // the model counts a convergent operation as one instruction
 )
 
@@ -125,11 +125,16 @@ func (k *kernel) subGroupShape(in *ir.Inst, args []ir.Value) shape {
 	return varying(dimX | dimY)
 }
 
-// cooperate emits the convergent operation v for each row.
-func (e *emitter) cooperate(v ir.Value) {
+// cooperate emits the convergent operation that insts starts with, for each row.
+// It returns how many of them it has dealt with.
+func (e *emitter) cooperate(insts []ir.Value) int {
+	v := insts[0]
 	in := e.k.Inst(v)
-	if in.Op == ir.OpSubGroupBarrier { // lanes run in step
-		return
+	switch in.Op {
+	case ir.OpSubGroupBarrier: // lanes run in step
+		return 1
+	case ir.OpMatrixMad:
+		return e.product(insts)
 	}
 	e.region.tiled = true
 	var args []bundle
@@ -145,8 +150,6 @@ func (e *emitter) cooperate(v ir.Value) {
 			parts = e.readLane(args[0], args[1], row)
 		case ir.OpBallot:
 			parts = e.ballot(args[0], row)
-		case ir.OpMatrixMad:
-			parts = e.matrixRow(ir.Factors(in.Sub), args, row)
 		default:
 			parts = e.reduce(in, args[0], row)
 		}
@@ -156,6 +159,7 @@ func (e *emitter) cooperate(v ir.Value) {
 		copy(result.parts[row*len(result.parts)/rows:], parts)
 	}
 	e.define(v, result)
+	return 1
 }
 
 // vectors returns a row of x as vectors, in the order of its lanes.

@@ -96,10 +96,7 @@ func (o *Origins) Of(p ir.Value) ir.Value {
 
 // MayOverlap reports whether a write through one of p and q can change what is read through the other.
 func (o *Origins) MayOverlap(p, q ir.Value) bool {
-	s, t := o.f.Type(p).Space(), o.f.Type(q).Space()
-	// A buffer can be passed both as constant and as global memory.
-	isBuffer := func(s ir.Space) bool { return s == ir.Global || s == ir.Constant }
-	if s != t && s != ir.Generic && t != ir.Generic && (!isBuffer(s) || !isBuffer(t)) {
+	if !meet(o.f.Type(p).Space(), o.f.Type(q).Space()) {
 		return false
 	}
 	x, y := o.Of(p), o.Of(q)
@@ -112,6 +109,12 @@ func (o *Origins) MayOverlap(p, q ir.Value) bool {
 		return o.isReachable(x)
 	}
 	return o.isShared(x) && o.isShared(y)
+}
+
+// meet reports whether two spaces have memory in common. A buffer can be passed both as constant and as global memory.
+func meet(s, t ir.Space) bool {
+	isBuffer := func(s ir.Space) bool { return s == ir.Global || s == ir.Constant }
+	return s == t || s == ir.Generic || t == ir.Generic || isBuffer(s) && isBuffer(t)
 }
 
 // isReachable reports whether a pointer of unknown origin may point into the object x.
@@ -144,7 +147,7 @@ func UseOf(f *ir.Func) Use {
 	cfg := ir.NewCFG(f)
 	origins := FindOrigins(f, cfg)
 	use := Use{Reads: make([]bool, len(f.Params)), Writes: make([]bool, len(f.Params))}
-	var readsAny, writesAny bool
+	var readsAny, writesAny [ir.Generic + 1]bool // by space, through pointers of unknown origin
 	for _, b := range cfg.Order {
 		for _, v := range f.Blocks[b].Insts {
 			in, args := f.Inst(v), f.Args(v)
@@ -162,22 +165,19 @@ func UseOf(f *ir.Func) Use {
 			if len(args) == 0 || !in.Op.Reads() && !in.Op.Writes() || in.Op == ir.OpPrefetch {
 				continue
 			}
-			reads, writes := &readsAny, &writesAny
 			if origin := origins.Of(args[0]); origin == Unknown {
-				if s := f.Type(args[0]).Space(); s == ir.Private {
-					continue
-				}
+				space := f.Type(args[0]).Space()
+				readsAny[space], writesAny[space] = readsAny[space] || in.Op.Reads(), writesAny[space] || in.Op.Writes()
 			} else if param := f.Inst(origin); param.Op == ir.OpParam {
-				reads, writes = &use.Reads[param.Aux], &use.Writes[param.Aux]
-			} else {
-				continue
+				use.Reads[param.Aux], use.Writes[param.Aux] = use.Reads[param.Aux] || in.Op.Reads(), use.Writes[param.Aux] || in.Op.Writes()
 			}
-			*reads, *writes = *reads || in.Op.Reads(), *writes || in.Op.Writes()
 		}
 	}
 	for i, p := range f.Params {
-		if f.Type(p.Value).IsPtr() && origins.isReachable(p.Value) {
-			use.Reads[i], use.Writes[i] = use.Reads[i] || readsAny, use.Writes[i] || writesAny && !p.Attrs.Has("byval")
+		for space := range ir.Generic + 1 {
+			if t := f.Type(p.Value); t.IsPtr() && origins.isReachable(p.Value) && meet(t.Space(), space) {
+				use.Reads[i], use.Writes[i] = use.Reads[i] || readsAny[space], use.Writes[i] || writesAny[space] && !p.Attrs.Has("byval")
+			}
 		}
 	}
 	return use

@@ -42,6 +42,8 @@ func (e *emitter) givenZeros(v ir.Value) int {
 	switch in := e.f.Inst(v); {
 	case in.Op == ir.OpConst:
 		return lowZeros(in.Bits())
+	case e.f.IsUndef(v):
+		return maxZeros
 	case in.Op != ir.OpGlobalAddr && in.Op != ir.OpParam, !in.Type.IsPtr():
 		return 0
 	case in.Type.Space() == ir.Local:

@@ -16,22 +16,26 @@ import (
 	"github.com/weftcompute/weft/internal/llvm"
 	"github.com/weftcompute/weft/internal/ptx"
 	"github.com/weftcompute/weft/internal/source"
+	"github.com/weftcompute/weft/internal/spirv"
+	"github.com/weftcompute/weft/internal/spirv/spec"
 )
 
 type buildFlags struct {
 	emit, output                  string
 	kernel, device, global, local string
+	extensions, maxVersion        string
 }
 
 func buildCommand() *cobra.Command {
 	var b buildFlags
 	cmd := &cobra.Command{
-		Use:   "build FILE... --emit llvm|bitcode|ptx|asm [-o OUT]",
-		Short: "Write a program as LLVM IR, PTX or the CPU's assembly",
+		Use:   "build FILE... --emit llvm|bitcode|spirv|ptx|asm [-o OUT]",
+		Short: "Write a program as LLVM IR, SPIR-V, PTX or the CPU's assembly",
 		Long: `Compile and link the files, and write the result in one of these forms:
 
   llvm    the linked program as LLVM IR text, not optimised
   bitcode the same as LLVM bitcode
+  spirv   the same as SPIR-V
   ptx     PTX for all kernels and any launch; it needs no GPU
   asm     the CPU's code for each kernel, which depends on the launch`,
 		Example: `  weft build kernel.cl --emit ptx -o kernel.ptx
@@ -40,8 +44,10 @@ func buildCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&b.emit, "emit", "", "the `FORM` to write: llvm, bitcode, ptx or asm")
+	flags.StringVar(&b.emit, "emit", "", "the `FORM` to write: llvm, bitcode, spirv, ptx or asm")
 	flags.StringVarP(&b.output, "output", "o", "", "write to `OUT` (default: the standard output)")
+	flags.StringVar(&b.extensions, "spirv-ext", "+all", "for spirv, the extensions to allow, as `+NAME,-NAME`")
+	flags.StringVar(&b.maxVersion, "spirv-max-version", spec.Latest.String(), "for spirv, the greatest `VERSION`")
 	flags.StringVar(&b.kernel, "kernel", "", "for asm, the `NAME` of a kernel (default: all)")
 	flags.StringVar(&b.device, "device", "cpu", "for asm, the `NAME` of a CPU device, which this machine need not have")
 	flags.StringVar(&b.global, "global", "", "for asm, the grid, as `N[,N[,N]]` (default: a large one)")
@@ -67,14 +73,33 @@ func (b *buildFlags) emitter() (func(io.Writer, *ir.Module) error, error) {
 		return llvm.Print, nil
 	case "bitcode":
 		return llvm.WriteBitcode, nil
+	case "spirv":
+		return b.spirvEmitter()
 	case "ptx":
 		return emitPTX, nil
 	case "asm":
 		return b.emitAssembly, nil
 	case "":
-		return nil, errors.New("--emit is missing; give llvm, bitcode, ptx or asm")
+		return nil, errors.New("--emit is missing; give llvm, bitcode, spirv, ptx or asm")
 	}
 	return nil, fmt.Errorf("--emit %s is not supported", b.emit)
+}
+
+func (b *buildFlags) spirvEmitter() (_ func(io.Writer, *ir.Module) error, err error) {
+	opts := spirv.WriteOptions{Extensions: spirv.Extensions{"all": true}, Lines: true}
+	if opts.MaxVersion, err = parseSPIRVVersion(b.maxVersion); err != nil {
+		return nil, fmt.Errorf("--spirv-max-version: %w", err)
+	}
+	if err := opts.Extensions.Set(b.extensions); err != nil {
+		return nil, fmt.Errorf("--spirv-ext: %w", err)
+	}
+	return func(w io.Writer, m *ir.Module) error {
+		data, err := spirv.Write(m, opts)
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
+	}, nil
 }
 
 func emitPTX(w io.Writer, m *ir.Module) error {

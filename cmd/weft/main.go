@@ -27,16 +27,19 @@ func main() {
 
 func execute() (err error) {
 	defer device.Recover(&err, "running the command")
+	if isTranslator(os.Args[0]) {
+		return translate(os.Args[1:])
+	}
 	root := &cobra.Command{
 		Use:           "weft",
 		Short:         "Compile data-parallel kernels, and run them on the CPU or a GPU",
-		Long:          "Weft compiles kernels in OpenCL C or LLVM IR, and runs them on every core of the CPU\nor on an NVIDIA GPU. It knows a file's format from its content.",
+		Long:          "Weft compiles kernels in OpenCL C, LLVM IR or SPIR-V, and runs them on every core of\nthe CPU or on an NVIDIA GPU. It knows a file's format from its content.",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(runCommand(), buildCommand(), optCommand(), devicesCommand())
+	root.AddCommand(runCommand(), buildCommand(), optCommand(), spirvCommand(), devicesCommand())
 	return root.Execute()
 }
 

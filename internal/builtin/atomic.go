@@ -25,17 +25,6 @@ func (c *call) scope(i int) ir.Scope {
 	return ir.ScopeSystem
 }
 
-// without drops from an order the half, Acquire or Release, that an access cannot have.
-func without(order, half ir.Ordering) ir.Ordering {
-	switch order {
-	case half:
-		return ir.Relaxed
-	case ir.AcqRel:
-		return ir.Acquire + ir.Release - half
-	}
-	return order
-}
-
 // atomic emits the atomic function whose name, less its prefixes and suffix, is op.
 // Those of OpenCL 1 are relaxed; those of C11 take orders and a scope after their operands.
 func (c *call) atomic(op string) ir.Value {
@@ -64,11 +53,11 @@ func (c *call) atomic(op string) ir.Value {
 	case "init":
 		return c.Store(p, c.args[1], natural)
 	case "load":
-		return c.cast(c.Load(bitsType(t), p, access(without(c.order(1), ir.Release), ir.NotAtomic, 2)), t)
+		return c.cast(c.Load(bitsType(t), p, access(c.order(1).Without(ir.Release), ir.NotAtomic, 2)), t)
 	case "store":
-		return c.Store(p, c.bits(c.args[1]), access(without(c.order(2), ir.Acquire), ir.NotAtomic, 3))
+		return c.Store(p, c.bits(c.args[1]), access(c.order(2).Without(ir.Acquire), ir.NotAtomic, 3))
 	case "flag_clear":
-		return c.Store(p, f.Zero(t), access(without(c.order(1), ir.Acquire), ir.NotAtomic, 2))
+		return c.Store(p, f.Zero(t), access(c.order(1).Without(ir.Acquire), ir.NotAtomic, 2))
 	case "flag_test_and_set":
 		return c.isSet(update(ir.RMWXchg, f.Int(t, 1), 1))
 	case "inc":
@@ -81,7 +70,7 @@ func (c *call) atomic(op string) ir.Value {
 		return swap(c.args[1], c.args[2], access(ir.Relaxed, ir.Relaxed, 3))
 	case "compare_exchange_strong", "compare_exchange_weak":
 		expected := c.Load(bitsType(t), c.args[1], natural)
-		old := swap(expected, c.args[2], access(c.order(3), without(c.order(4), ir.Release), 5))
+		old := swap(expected, c.args[2], access(c.order(3), c.order(4).Without(ir.Release), 5))
 		// After a success the expected value may belong to another work-item, so it is not written.
 		key := libraryKey{name: "store_if_changed", elem: scalarOf(bitsType(t), false), space: f.Type(c.args[1]).Space()}
 		c.callLibrary(key, c.args[1], expected, old)

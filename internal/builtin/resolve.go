@@ -49,6 +49,7 @@ type resolver struct {
 	meanings []*meaning          // of the module's declarations
 	imported map[string]*ir.Func // from the library
 	scratch  *ir.GlobalVar       // for work-group collectives
+	only     func(*ir.Func) bool // if set, the declarations to resolve, and nothing else is
 	err      error
 
 	ir.Builder
@@ -97,6 +98,9 @@ func (r *resolver) function(f *ir.Func) {
 }
 
 func (r *resolver) isUnresolved(v ir.Value) bool {
+	if f := r.F; r.only != nil {
+		return f.Op(v) == ir.OpCall && f.Callee(v) != nil && f.Callee(v).IsDecl() && r.only(f.Callee(v))
+	}
 	switch f := r.F; f.Op(v) {
 	case ir.OpCall:
 		return f.Callee(v) != nil && f.Callee(v).IsDecl()

@@ -27,7 +27,7 @@ func (e *editor) expandAtomic(in ir.Inst, args []ir.Value) ir.Value {
 	}
 	if in.Op == ir.OpAtomicRMW {
 		if rmw := ir.RMW(in.Sub); rmw != ir.RMWXchg || t.Bits() < 32 {
-			return e.retry(in, p, t, func(old ir.Value) ir.Value { return e.combine(rmw, old, x) })
+			return e.retry(in, p, t, func(old ir.Value) ir.Value { return e.Combine(rmw, old, x) })
 		}
 		in.Type = ir.Int(t.Bits())
 		return e.fromInt(e.Emit(in, p, e.asInt(x)), t)
@@ -44,25 +44,6 @@ func (e *editor) expandAtomic(in ir.Inst, args []ir.Value) ir.Value {
 	}
 	pair := e.Op(ir.OpInsertValue, in.Type, f.Undef(in.Type), old, f.Int(ir.I32, 0))
 	return e.Op(ir.OpInsertValue, in.Type, pair, e.Cmp(ir.EQ, e.asInt(old), e.asInt(x)), f.Int(ir.I32, 1))
-}
-
-// combine returns what an atomic operation stores.
-func (e *editor) combine(rmw ir.RMW, old, x ir.Value) ir.Value {
-	zero := e.f.Zero(e.f.Type(x))
-	switch rmw {
-	case ir.RMWXchg:
-		return x
-	case ir.RMWNand:
-		return e.Not(e.Binary(ir.OpAnd, old, x))
-	case ir.RMWUIncWrap:
-		return e.Select(e.Cmp(ir.UGE, old, x), zero, e.Imm(ir.OpAdd, old, 1))
-	case ir.RMWUDecWrap:
-		return e.Select(e.Binary(ir.OpOr, e.Cmp(ir.EQ, old, zero), e.Cmp(ir.UGT, old, x)), x, e.Imm(ir.OpSub, old, 1))
-	}
-	if rmw.Op() == ir.OpInvalid {
-		e.refuse("atomic operation number %d is not supported", rmw)
-	}
-	return e.Binary(rmw.Op(), old, x)
 }
 
 // retry emits a loop that swaps the t at p for next of it, and returns the old

@@ -167,17 +167,6 @@ func (r *reader) order(id uint32) ir.Ordering {
 	return ir.Relaxed
 }
 
-// without drops from an order the half, Acquire or Release, that an access cannot have.
-func without(order, half ir.Ordering) ir.Ordering {
-	switch order {
-	case half:
-		return ir.Relaxed
-	case ir.AcqRel:
-		return ir.Acquire + ir.Release - half
-	}
-	return order
-}
-
 // atomic returns the IR's instruction for an atomic one, or None for any other.
 func (r *reader) atomic(in inst, t ir.Type) ir.Value {
 	f, a := r.F, in.args
@@ -193,11 +182,11 @@ func (r *reader) atomic(in inst, t ir.Type) ir.Value {
 		return r.Emit(ir.Inst{Op: ir.OpAtomicRMW, Sub: uint8(rmw), Type: f.Type(x), Aux: uint32(how)}, r.value(a[0]), x)
 	}
 	store := func(x ir.Value) ir.Value {
-		return r.Store(r.value(a[0]), x, access(f.Type(x), without(r.order(a[2]), ir.Acquire), ir.NotAtomic))
+		return r.Store(r.value(a[0]), x, access(f.Type(x), r.order(a[2]).Without(ir.Acquire), ir.NotAtomic))
 	}
 	switch in.op {
 	case spec.OpAtomicLoad:
-		return r.Load(t, r.value(a[0]), access(t, without(r.order(a[2]), ir.Release), ir.NotAtomic))
+		return r.Load(t, r.value(a[0]), access(t, r.order(a[2]).Without(ir.Release), ir.NotAtomic))
 	case spec.OpAtomicStore:
 		return store(r.value(a[3]))
 	case spec.OpAtomicFlagClear:
@@ -213,7 +202,7 @@ func (r *reader) atomic(in inst, t ir.Type) ir.Value {
 		if t.IsFloat() {
 			word = ir.Int(t.Bits())
 		}
-		how := access(word, r.order(a[2]), without(r.order(a[3]), ir.Release))
+		how := access(word, r.order(a[2]), r.order(a[3]).Without(ir.Release))
 		swap := ir.Inst{Op: ir.OpCmpXchg, Type: r.types.Struct(word, ir.I1), Aux: uint32(how)}
 		return r.bitcast(r.extract(r.Emit(swap, r.value(a[0]), r.bitcast(r.value(a[5]), word), r.bitcast(r.value(a[4]), word)), 0), t)
 	}

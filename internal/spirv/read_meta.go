@@ -186,7 +186,7 @@ func (r *reader) executionMode(in inst) {
 	case spec.ExecutionModeLocalSizeHint:
 		attach(&f.Meta.Attached, "work_group_size_hint", r.numbers(a...))
 	case spec.ExecutionModeSubgroupSize:
-		attach(&f.Meta.Attached, "intel_reqd_sub_group_size", r.numbers(a...))
+		f.ReqdSubGroup = int(min(a[0], 1<<31-1))
 	case spec.ExecutionModeVecTypeHint:
 		t := hintTypes[min(int(a[0]&0xffff), len(hintTypes)-1)]
 		if lanes := int(a[0] >> 16); lanes > 1 && lanes <= 16 {

@@ -147,6 +147,8 @@ func (r *reader) declareVariable(in inst) {
 		g.Linkage = ir.AvailableExternally
 	case imported:
 		return
+	case g.Name == "llvm.global_ctors" || g.Name == "llvm.global_dtors":
+		g.Linkage = ir.Appending
 	}
 	r.initialisers = append(r.initialisers, [2]uint32{in.id, init})
 }
@@ -183,7 +185,6 @@ func (r *reader) finishSymbols() {
 }
 
 func (r *reader) entryPoint(in inst) {
-	const kernelModel = 6
 	if in.args[0] != kernelModel {
 		failf("an entry point is a shader; weft reads only kernels")
 	}
@@ -251,7 +252,7 @@ func (r *reader) freeName(name string) string {
 // defineAlias makes the kernel f call target.
 func defineAlias(f, target *ir.Func) {
 	b := ir.Builder{F: f, Block: f.NewBlock()}
-	f.ReqdGroupSize, f.Meta = target.ReqdGroupSize, target.Meta
+	f.ReqdGroupSize, f.ReqdSubGroup, f.Meta = target.ReqdGroupSize, target.ReqdSubGroup, target.Meta
 	copy(f.Params, target.Params)
 	for _, p := range f.Params {
 		f.SetValueName(p.Value, target.ValueName(p.Value))

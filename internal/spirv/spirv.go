@@ -23,6 +23,7 @@ func Is(data []byte) bool {
 const (
 	headerWords = 5
 	maxWords    = 0xffff // of an instruction
+	kernelModel = 6      // the ExecutionModel
 )
 
 // A failure unwinds the reader or the writer.

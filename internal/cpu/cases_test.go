@@ -65,9 +65,11 @@ func benchEach(b *testing.B, bench func(*testing.B, backEnd, *benchcase.Case)) {
 // BenchmarkBuild times the way from source to a first, small result.
 func BenchmarkBuild(b *testing.B) {
 	benchEach(b, func(b *testing.B, be backEnd, c *benchcase.Case) {
-		l := launchOf(b, c.Sizes[benchcase.Small])
 		b.ReportAllocs()
 		for b.Loop() {
+			b.StopTimer()
+			l := launchOf(b, c.Sizes[benchcase.Small])
+			b.StartTimer()
 			if err := load(b, be, buildCase(b, c)).Run(b.Context(), l); err != nil {
 				b.Fatal(err)
 			}

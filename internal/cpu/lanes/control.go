@@ -25,7 +25,7 @@ func (e *emitter) sequence(n *node) {
 		case n.sync:
 			e.groupLoop(n)
 		default:
-			e.loop(n)
+			e.withStandIns(func() { e.loop(n) })
 		}
 		guarded := n.guarded
 		if yes, no := e.arms(n); yes != nil && no != nil && !e.diverges(n.fork) {
@@ -253,7 +253,9 @@ func (e *emitter) loop(n *node) {
 			e.mask = e.read(active)
 		}
 		e.sequence(n.body)
-		e.poll()
+		if !e.k.isBrief(n.loop) {
+			e.poll()
+		}
 		again := e.read(e.arrivalsAt(n.body))
 		if active != nil {
 			e.write(active, again)

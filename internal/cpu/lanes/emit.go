@@ -49,6 +49,9 @@ type version struct {
 	gathers, unrolled int // that have been written out
 	prefetched        map[line]bool
 
+	preheader ir.Block // of the tile's outermost loop, and unfinished; ir.Entry outside one
+	standIns  []standIn
+
 	region    region
 	groupMask *variable // the work-items that the group's own control flow leaves active, or nil for all
 	mask      bundle    // the active work-items

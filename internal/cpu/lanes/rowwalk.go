@@ -41,6 +41,17 @@ func (k *kernel) counter(l *analysis.Loop) counter {
 	return counter{phi, next, limit}
 }
 
+// isBrief reports whether l is sure to end too soon for anyone to want it stopped.
+func (k *kernel) isBrief(l *analysis.Loop) bool {
+	const maxTrips = 1 << 12
+	c := k.counter(l)
+	limit, ok := k.ConstInt(c.limit)
+	return ok && l.Inner && limit <= maxTrips && !slices.ContainsFunc(k.Args(c.phi), func(v ir.Value) bool {
+		first, ok := k.ConstInt(v)
+		return v != c.next && (!ok || first < 0 || first >= limit)
+	})
+}
+
 // maxRowWalk is the longest loop body that is unrolled for its rows.
 const maxRowWalk = 40
 

@@ -1,6 +1,10 @@
 package lanes
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"slices"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // A variable holds a bundle that is assigned in several places, or outlives its
 // region. Most are allocas, which the optimiser turns back into values.
@@ -18,6 +22,46 @@ type variable struct {
 	pending ir.Value
 
 	lasting bool // it outlives its region
+	dirty   bool // of a stand-in: it has been written
+}
+
+// A standIn is a variable that takes the place of one in an array while a tile
+// loops, so that it can be in registers.
+type standIn struct{ of, is *variable }
+
+// standIn returns the variable to use for x here.
+func (e *emitter) standIn(x *variable) *variable {
+	if x.array == ir.None || e.preheader == ir.Entry {
+		return x
+	}
+	if i := slices.IndexFunc(e.standIns, func(s standIn) bool { return s.of == x }); i >= 0 {
+		return e.standIns[i].is
+	}
+	is, preheader := e.newVariable(x.shape, x.typ, false), e.preheader
+	e.preheader = ir.Entry
+	e.in(preheader, func() { e.write(is, e.read(x)) })
+	e.preheader, e.standIns, is.dirty = preheader, append(e.standIns, standIn{x, is}), false
+	return is
+}
+
+// withStandIns emits a loop of the tile's.
+func (e *emitter) withStandIns(loop func()) {
+	if e.preheader != ir.Entry || e.tiles == 1 {
+		loop()
+		return
+	}
+	preheader, start := e.Block, e.F.NewBlock()
+	e.preheader = preheader
+	e.start(start)
+	loop()
+	e.preheader = ir.Entry
+	e.in(preheader, func() { e.Br(start) })
+	for _, s := range e.standIns {
+		if s.is.dirty {
+			e.write(s.of, e.read(s.is))
+		}
+	}
+	e.standIns = e.standIns[:0]
 }
 
 func (e *emitter) newVariable(s shape, t ir.Type, lasting bool) *variable {
@@ -64,6 +108,7 @@ func (e *emitter) element(x *variable, t ir.Type, i, n int) ir.Value {
 }
 
 func (e *emitter) read(x *variable) bundle {
+	x = e.standIn(x)
 	value := e.newBundle(x.shape, x.typ)
 	t := e.partType(x.shape, x.typ)
 	for i := range value.parts {
@@ -83,7 +128,8 @@ func (e *emitter) read(x *variable) bundle {
 
 // write assigns value to x for every work-item of the tile.
 func (e *emitter) write(x *variable, value bundle) {
-	value = e.reshape(value, x.shape)
+	x = e.standIn(x)
+	value, x.dirty = e.reshape(value, x.shape), true
 	for i, v := range value.parts {
 		t := e.F.Type(v)
 		if x.array == ir.None {

@@ -122,6 +122,26 @@ func TestSlicesMayOverlap(t *testing.T) {
 	})
 }
 
+func TestBoundsChecks(t *testing.T) {
+	const source = "kernel void k(global int *x) { x[get_global_id(0)] = 1; }"
+	onEachDevice(t, func(t *testing.T, d *weft.Device) {
+		buffer, err := weft.NewBuffer[int32](d, 4)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, on := range []bool{true, false} {
+			got, checked := make([]int32, 4), on || d.String() == "interp"
+			err := build(t, d, source, weft.BoundsChecks(on)).Run(t.Context(), weft.Grid(3), buffer.Slice(1, 3))
+			if fault, ok := errors.AsType[*weft.Fault](err); ok != checked || ok && fault.Item[0] != 2 {
+				t.Errorf("with checks %v, got %v", on, err)
+			}
+			if err := buffer.Read(got); err != nil || (got[3] == 0) != checked {
+				t.Errorf("with checks %v, got %v, %v", on, got, err)
+			}
+		}
+	})
+}
+
 func TestBuffers(t *testing.T) {
 	_, err := weft.NewBuffer[[]int](nil, 1)
 	wantError(t, err, "Go pointers")

@@ -28,6 +28,8 @@ type kernel struct {
 	addrs []uint64 // of its module's variables
 	use   analysis.Use
 
+	checked func() (*checkedKernel, error) // the same with bounds checks; nil if this is that
+
 	// By parameter.
 	kinds   []device.Kind
 	touched []bool // a buffer that is only written is copied in too, since it may be written in part
@@ -41,14 +43,23 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &kernel{program: p, flat: flat, use: analysis.UseOf(flat)}
+	k, err := p.newKernel(flat)
+	if err != nil {
+		return nil, err
+	}
+	k.checked = sync.OnceValues(func() (*checkedKernel, error) { return p.newCheckedKernel(f) })
+	return device.Printing(p.gpu, flat, k), nil
+}
+
+func (p *program) newKernel(flat *ir.Func) (k *kernel, err error) {
+	k = &kernel{program: p, flat: flat, use: analysis.UseOf(flat)}
 	if k.addrs, err = p.statics.Place(flat.Module); err != nil {
 		return nil, err
 	}
 	for i := range flat.Params {
 		k.kinds, k.touched = append(k.kinds, device.KindOf(flat, i)), append(k.touched, k.use.Reads[i] || k.use.Writes[i])
 	}
-	return device.Printing(p.gpu, flat, k), nil
+	return k, nil
 }
 
 // Listing returns the PTX for a grid whose buffers are aligned and do not overlap.
@@ -64,6 +75,9 @@ func (k *kernel) Listing(g device.Grid) (string, error) {
 func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if l.Checks == device.Checked || l.Checks == device.Lenient {
+		return k.runChecked(ctx, l)
 	}
 	for i := range l.Args {
 		if l.Args[i].Memory == nil {

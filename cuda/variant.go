@@ -42,7 +42,7 @@ type variant struct {
 func (k *kernel) shapeOf(l *device.Launch) shape {
 	s := shape{
 		dims: l.Dims, noOffset: l.Offset == [3]int{},
-		narrow: device.IsNarrow(l), noAlias: !device.Overlap(l.Args, k.use.Writes),
+		narrow: device.IsNarrow(l) && k.checked != nil, noAlias: !device.Overlap(l.Args, k.use.Writes),
 	}
 	if l.Local == [3]int{} && k.flat.ReqdGroupSize == [3]int{} && !k.use.Groups {
 		s.local = freeLocal(l.Global)

@@ -9,11 +9,12 @@ import (
 
 // Options describe the launches that a kernel is checked for.
 type Options struct {
-	Fields []Field
-	Narrow bool // as in opt.Facts
-	Inner  bool // a buffer's pointer may be past the start of its object
-	Sample Sample
-	Exact  bool // check every access that some launch could make stray, so that there is no Test
+	Fields  []Field
+	Narrow  bool // as in opt.Facts
+	Inner   bool // a buffer's pointer may be past the start of its object
+	Sample  Sample
+	NoTable bool // there is no ir.BoundTable: the only global objects are the buffers and variables
+	Exact   bool // check every access that some launch could make stray, so that there is no Test
 }
 
 // A Result says what a checked kernel needs from its launches.
@@ -56,6 +57,9 @@ const (
 func Check(f *ir.Func, opts Options) Result {
 	c := &checker{Builder: ir.Builder{F: f, Fold: true}, Options: opts, f: f, order: ir.NewCFG(f).Order}
 	c.distrust()
+	for i := 0; c.NoTable && i < len(f.Module.Globals); i++ {
+		f.GlobalAddr(f.Module.Globals[i]) // one variable may point to another that the code does not name
+	}
 	c.objectOf = make([]object, f.NumValues())
 	c.findObjects()
 	chosen := c.followChoices()

@@ -33,7 +33,7 @@ func (c *checker) search(v, root ir.Value, offsets []ir.Value) ir.Value {
 		if isGlobal(home) {
 			buffers++
 		}
-		if space != ir.Generic && home != space && (!isGlobal(home) || !isGlobal(space)) || isGlobal(home) && buffers > likelyBuffers {
+		if space != ir.Generic && home != space && (!isGlobal(home) || !isGlobal(space)) || isGlobal(home) && buffers > likelyBuffers && !c.NoTable {
 			continue
 		}
 		at := c.rootPlace(base)
@@ -43,7 +43,7 @@ func (c *checker) search(v, root ir.Value, offsets []ir.Value) ir.Value {
 		}
 		found = c.Binary(ir.OpOr, found, c.inRange(from, at.size, size, false))
 	}
-	if space == ir.Generic || isGlobal(space) {
+	if (space == ir.Generic || isGlobal(space)) && !c.NoTable {
 		found = c.searchTable(found, addr, size)
 	}
 	return c.Binary(ir.OpAnd, near, found)
@@ -63,7 +63,7 @@ func (c *checker) exposedObjects() []int {
 		switch {
 		case base == ir.None || !f.Type(base).IsPtr():
 		case isGlobal(f.Type(base).Space()):
-			if i < len(f.Params) && device.KindOf(f, i) == device.Buffer {
+			if i < len(f.Params) && device.KindOf(f, i) == device.Buffer || i >= len(f.Params) && c.NoTable {
 				c.exposed = append(c.exposed, i)
 			}
 		case c.escapes[i]:

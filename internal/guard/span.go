@@ -55,7 +55,7 @@ func newProver(f *ir.Func, sample Sample, perGroup bool) *prover {
 	p.loops = analysis.FindLoops(f, p.cfg)
 	p.fixed, p.copies = make([]bool, f.NumValues()), make([]ir.Value, f.NumValues())
 	for i, param := range f.Params {
-		p.fixed[param.Value], p.copies[param.Value] = !f.Type(param.Value).IsPtr(), p.F.Params[i].Value
+		p.fixed[param.Value], p.copies[param.Value] = f.Type(param.Value).IsInt(), p.F.Params[i].Value
 	}
 	for _, b := range p.cfg.Order {
 		for _, v := range f.Blocks[b].Insts {

@@ -10,7 +10,7 @@ import (
 
 // onHostDevices runs test on the devices that check accesses.
 func onHostDevices(t *testing.T, test func(r *rig)) {
-	for _, name := range []string{"interp"} {
+	for _, name := range []string{"", "interp"} {
 		t.Run(name, func(t *testing.T) { test(newRig(t, name, cl.DEVICE_TYPE_DEFAULT)) })
 	}
 }

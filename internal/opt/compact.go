@@ -8,8 +8,8 @@ func compact(e *editor) {
 	g, loops := e.f, e.forest()
 	f := like(g, g.Sig)
 	values, size := make([]ir.Value, g.NumValues()), 0
-	for _, p := range g.Params {
-		values[p.Value] = p.Value
+	for i, p := range g.Params {
+		values[p.Value] = f.Params[i].Value
 	}
 	for _, data := range g.Blocks {
 		size += len(data.Insts)

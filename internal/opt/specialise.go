@@ -66,8 +66,9 @@ func (s *specialiser) declare() {
 	if s.Local == [3]int{} {
 		s.Local = f.ReqdGroupSize
 	}
+	f.Attrs = slices.DeleteFunc(slices.Clone(f.Attrs), func(a ir.Attr) bool { return a.Key == narrowAttr }) // a source can claim it
 	if f.ReqdGroupSize = s.Local; s.Narrow {
-		s.typ, f.Attrs = ir.I32, append(slices.Clip(f.Attrs), ir.Attr{Key: narrowAttr, Quoted: true})
+		s.typ, f.Attrs = ir.I32, append(f.Attrs, ir.Attr{Key: narrowAttr, Quoted: true})
 	}
 	for i := range f.Params {
 		if p := &f.Params[i]; s.NoAlias && f.Type(p.Value).IsPtr() && !p.Attrs.Has("noalias") {

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/weftcompute/weft/internal/device"
 )
 
@@ -74,8 +76,10 @@ entry:
 `
 )
 
+func isIR(body string) bool { return strings.Contains(body, "addrspace") }
+
 func kernelOf(body string) string {
-	if strings.Contains(body, "addrspace") {
+	if isIR(body) {
 		return preludeIR + strings.ReplaceAll(body, "; ", "\n") + "\nret void\n}"
 	}
 	return prelude + body + "}"
@@ -84,11 +88,35 @@ func kernelOf(body string) string {
 // wildIndices are the values of far for a case that says #, which stands for it.
 var wildIndices = []int64{items, -1, 1 << 20, math.MinInt32, 1<<30 + 1, 1 << 32, 1<<32 + 5, -1 << 32, 1<<40 + 2}
 
-var strays = []struct {
+type stray struct {
 	body string
 	far  int64
 	want string // the end of the message, after "work-item 37: "
-}{
+}
+
+func (c stray) fars() []int64 {
+	if strings.Contains(c.want, "#") {
+		return append([]int64{37}, wildIndices...) // the first is in bounds, and the code is made for it
+	}
+	return []int64{c.far}
+}
+
+// expect fails unless err is the right outcome of c.
+func (c stray) expect(t *testing.T, on string, far int64, err error) *device.Fault {
+	t.Helper()
+	if far == 37 && err == nil {
+		return nil
+	}
+	want := strings.ReplaceAll(c.want, "#", fmt.Sprint(far))
+	fault, ok := errors.AsType[*device.Fault](err)
+	if !ok || fault.Kernel != "test" || fault.Item[0] != 37 || !strings.HasSuffix(fault.What, want) ||
+		fault.Where != "k:1" && !isIR(c.body) || fault.Read != strings.HasPrefix(fault.What, "read") {
+		t.Fatalf("on %s:\n got %v\nwant %s", on, err, want)
+	}
+	return fault
+}
+
+var strays = []stray{
 	// Each kind of object.
 	{body: "a[k] = 1;", want: "write out of bounds: index # of buffer a, which has length 48"},
 	{body: "out[i] = a[k];", want: "read out of bounds: index # of buffer a, which has length 48"},
@@ -136,6 +164,8 @@ var strays = []struct {
 	{"uint j = k; if (j + 1 < n) a[j] = 1;", math.MaxUint32, "write out of bounds: index 4294967295 of buffer a, which has length 48"},
 	{"if (it) a[(int)far * n] = 1;", 1 << 27, "write out of bounds: index -2147483648 of buffer a, which has length 48"},
 	{"a[(int)k % n] = 1;", -5, "write out of bounds: index -5 of buffer a, which has length 48"},
+	{"if (it || i < 9) a[get_sub_group_local_id() + 43 * it] = 1;", 0, "write out of bounds: index 48 of buffer a, which has length 48"},
+	{"if (it) a[get_sub_group_id() * get_max_sub_group_size() + 16] = 1;", 0, "write out of bounds: index 48 of buffer a, which has length 48"},
 	{"if (i < 38) { SYNC a[i + far] = 1; SYNC }", 11, "write out of bounds: index 48 of buffer a, which has length 48"},
 
 	// Pointers that are chosen, stored or made from integers.
@@ -183,25 +213,14 @@ func TestStrayAccesses(t *testing.T) {
 	s := newScene(t)
 	for _, c := range strays {
 		t.Run(c.body, func(t *testing.T) {
-			f, fars := build(t, kernelOf(c.body)), []int64{c.far}
-			if strings.Contains(c.want, "#") {
-				fars = append([]int64{37}, wildIndices...) // the first is in bounds, and the code is made for it
-			}
-			reference := map[int64][]byte{}
+			f, reference := build(t, kernelOf(c.body)), map[int64][]byte{}
 			for _, d := range hostDevices() {
 				k := load(t, d, f)
-				for _, s.far = range fars {
+				for _, s.far = range c.fars() {
 					for _, s.checks = range []device.Checks{device.DefaultChecks, device.Lenient} {
 						out, err := s.result(t, k)
-						want := strings.ReplaceAll(c.want, "#", fmt.Sprint(s.far))
-						fault, ok := errors.AsType[*device.Fault](err)
-						switch {
-						case s.far == 37 && err == nil:
-						case !ok || fault.Kernel != "test" || fault.Item[0] != 37 || !strings.HasSuffix(fault.What, want) || !strings.Contains(c.body, "addrspace") && fault.Where != "k:1":
-							t.Fatalf("on %s:\n got %v\nwant %s", d.Info().Name, err, want)
-						case fault.Read != strings.HasPrefix(fault.What, "read"):
-							t.Fatalf("on %s: Read is %v for %v", d.Info().Name, fault.Read, err)
-						case !fault.Read || s.checks != device.Lenient:
+						switch fault := c.expect(t, d.Info().Name, s.far, err); {
+						case fault == nil || !fault.Read || s.checks != device.Lenient:
 						case reference[s.far] == nil:
 							reference[s.far] = out
 						case !bytes.Equal(out, reference[s.far]):
@@ -227,6 +246,7 @@ func TestUndefinedIndices(t *testing.T) {
 		"a[n / far] = 1;",
 		"int j; if (n > 50) j = 1; a[j] = 1;",
 		"global int *x; if (n > 50) x = a; x[i] = 1;",
+		"a[sub_group_broadcast(i, far + 99)] = 1;",
 		"a[((int4)(i))[far + 1000]] = 1;",
 		"%j = shl i32 %k32, %n" + store,
 		"%j = lshr i32 1000000, %n" + store,
@@ -307,6 +327,28 @@ func TestLaunchesAfterValidOnes(t *testing.T) {
 					t.Errorf("on %s: got %v, want %s", d.Info().Name, err, want)
 				}
 			}
+		}
+	}
+}
+
+// The optimiser marks a kernel whose offsets fit 32 bits, and a source can bear that mark too.
+func TestSourceCannotClaimSmallBuffers(t *testing.T) {
+	f := build(t, `define spir_kernel void @test(ptr addrspace(1) %p, i64 %at) "weft-narrow" {
+		%q = getelementptr i8, ptr addrspace(1) %p, i64 %at
+		store i8 1, ptr addrspace(1) %q
+		ret void
+	}`)
+	const at = 3 << 30
+	large, err := unix.Mmap(-1, 0, at+1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer func() { _ = unix.Munmap(large) }()
+	for _, d := range hostDevices() {
+		large[at] = 0
+		err := load(t, d, f).Run(t.Context(), &device.Launch{Grid: line(1, 1), Args: []device.Arg{{Bytes: large}, value(int64(at))}})
+		if err != nil || large[at] != 1 {
+			t.Errorf("on %s: got %d, %v", d.Info().Name, large[at], err)
 		}
 	}
 }

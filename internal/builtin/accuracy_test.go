@@ -9,8 +9,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/weftcompute/weft/internal/builtin"
 	"github.com/weftcompute/weft/internal/builtin/exact"
 	"github.com/weftcompute/weft/internal/builtin/signature"
+	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -279,6 +281,39 @@ func TestSinePeaks(t *testing.T) {
 					t.Fatalf("%v sin(%x) is %x", s, f.decode(near[i]), f.decode(bits))
 				}
 			}
+		}
+	})
+}
+
+// The limits are OpenCL's for -cl-fast-relaxed-math, over the arguments that it gives them for.
+func TestRelaxedMath(t *testing.T) {
+	const source = `
+		#define WITHIN(f, bound, ...) if (!(fabs(f(x __VA_OPT__(, y)) - f((double)x __VA_OPT__(, (double)y))) <= (bound))) failed[0] = __LINE__
+		#define ULPS(n, result) (n) * fabs(result) * 0x1p-23
+		kernel void k(global ulong *failed) {
+			float t = (get_global_id(0) + 0.5f) / get_global_size(0), x = (2 * t - 1) * M_PI_F, y = 20 * x;
+			WITHIN(sin, 0x1p-11);
+			WITHIN(cos, 0x1p-11);
+			x = 175.9f * t - 87.2f;
+			WITHIN(exp, ULPS(3 + floor(fabs(2 * x)), exp((double)x)));
+			x = 3 * t + 0.3f;
+			WITHIN(log, 0x1p-21);
+			WITHIN(log2, 0x1p-21);
+			WITHIN(powr, ULPS(8192, pow((double)x, (double)y)), y);
+			x = -x, y = rint(y);
+			WITHIN(pow, ULPS(8192, pow((double)x, (double)y)), y);
+		}`
+	withOverrides(t, func(t *testing.T, d device.Device) {
+		m, err := clc.Compile("test.cl", source, clc.Options{FloatFlags: ir.FastMath})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if resolved, err := device.Prepare(m.Func("k"), builtin.CPU); err != nil || resolved.Func("builtin.relaxed_pow.float") == nil {
+			t.Errorf("the relaxed functions are not used: %v", err)
+		}
+		failed := []uint64{0}
+		if load(t, d, m)(1024, 0, failed); failed[0] != 0 {
+			t.Errorf("line %d does not hold", failed[0])
 		}
 	})
 }

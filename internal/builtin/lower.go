@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weftcompute/weft/internal/ir"
+	"github.com/weftcompute/weft/internal/printf"
 )
 
 // lower emits the call's meaning and returns its result. What takes a few
@@ -22,8 +23,13 @@ func (c *call) lower() ir.Value {
 	case "objectsize": // unknown: zero as a lower bound, otherwise all ones
 		return c.Select(c.isSet(a[1]), f.Zero(c.result), f.Int(c.result, -1))
 
+	// Telling the host.
 	case "printf":
 		return c.printf()
+	case "trap":
+		return c.stop(printf.Trap)
+	case "assert":
+		return c.stop(printf.Assertion)
 
 	// Work-items.
 	case "get_global_id":
@@ -207,6 +213,9 @@ func (c *call) lower() ir.Value {
 			c.Stem = rest
 			return c.lower()
 		}
+	}
+	if c.relaxed && c.result.Elem() == ir.F32 && c.inLibrary("relaxed_"+c.Stem) {
+		return c.library("relaxed_" + c.Stem)
 	}
 	return c.library(c.Stem)
 }

@@ -3,6 +3,7 @@ package builtin
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weftcompute/weft/internal/builtin/signature"
@@ -11,24 +12,52 @@ import (
 	"github.com/weftcompute/weft/internal/printf"
 )
 
-// A call of printf appends a record to the launch's log, which package printf
-// describes and turns into text. The log is a last parameter of the functions that need it.
+// A call of printf, or an assertion that fails, appends a record to the launch's log, which
+// package printf describes. The log is a last parameter of the functions that need it.
 
-// loggerMeaning returns the meaning of a builtin that writes to the log, or nil.
+// reportKind returns the kind of record that a declared function stands for, or 0.
 // These take any arguments, and are mangled in more ways than can be read back.
-func loggerMeaning(f *ir.Func) *meaning {
-	for _, name := range [...]string{"printf", "_Z6printf", "__spirv_ocl_printf", "_Z18__spirv_ocl_printf"} {
-		if f.Name == name || name[1] == 'Z' && strings.HasPrefix(f.Name, name) {
-			return &meaning{Name: signature.Name{Stem: "printf"}}
-		}
+func reportKind(f *ir.Func) printf.Kind {
+	name := f.Name
+	if rest, ok := strings.CutPrefix(name, "_Z"); ok {
+		text := strings.TrimLeft(rest, "0123456789")
+		n, _ := strconv.Atoi(rest[:len(rest)-len(text)])
+		name = text[:min(n, len(text))]
+	}
+	switch name {
+	case "printf", "__spirv_ocl_printf":
+		return printf.Output
+	case "llvm.trap", "llvm.debugtrap", "llvm.ubsantrap", "__spirv_AbortKHR":
+		return printf.Trap
+	case "__assert_fail", "__assertfail", "__devicelib_assert_fail", "__weft_assert_fail":
+		return printf.Assertion
+	}
+	return 0
+}
+
+// reportMeaning returns the meaning of a function that prints or fails, or nil.
+func reportMeaning(f *ir.Func) *meaning {
+	if kind := reportKind(f); kind != 0 {
+		return &meaning{Name: signature.Name{Stem: [...]string{printf.Output: "printf", printf.Trap: "trap", printf.Assertion: "assert"}[kind]}}
 	}
 	return nil
 }
 
+// logs reports whether a kind goes into the log. A trap needs to only on a GPU, whose own
+// trap would say nothing of the work-item, and would lose all the device's memory.
+func (t Target) logs(kind printf.Kind) bool { return kind != 0 && (kind != printf.Trap || t == PTX) }
+
 // passLog gives the log to each function that writes to it, and to their callers.
-func passLog(m *ir.Module) {
-	isLogger := func(f *ir.Func) bool { return f != nil && f.IsDecl() && loggerMeaning(f) != nil }
-	if !slices.ContainsFunc(m.Funcs, isLogger) {
+func passLog(m *ir.Module, t Target) {
+	isLogger := func(f *ir.Func) bool { return f != nil && f.IsDecl() && t.logs(reportKind(f)) }
+	var size int64
+	for _, f := range m.Funcs {
+		if isLogger(f) {
+			area := reportKind(f).Area()
+			size = max(size, area.Start+area.Size)
+		}
+	}
+	if size == 0 {
 		return
 	}
 	needs := implicit.Find(m, func(callee *ir.Func, needs implicit.Set) implicit.Set {
@@ -39,7 +68,8 @@ func passLog(m *ir.Module) {
 	})
 	for i, f := range m.Funcs {
 		if needs[i]&implicit.Print != 0 {
-			implicit.AddParams(f, implicit.Param{Name: "printf.log", Type: ir.Ptr(ir.Global), Attrs: ir.Attrs{{Key: printf.LogAttr, Quoted: true}}})
+			attr := ir.Attr{Key: printf.LogAttr, Value: strconv.FormatInt(size, 10), Quoted: true}
+			implicit.AddParams(f, implicit.Param{Name: "printf.log", Type: ir.Ptr(ir.Global), Attrs: ir.Attrs{attr}})
 		}
 	}
 	for _, f := range m.Funcs {
@@ -62,6 +92,37 @@ func (c *call) printf() ir.Value {
 	return c.record(printf.Output, c.args)
 }
 
+// stop ends the work-item, and has the launch fail.
+func (c *call) stop(kind printf.Kind) ir.Value {
+	f := c.F
+	if c.target.logs(kind) {
+		values := []ir.Value{f.Const(ir.I32, uint64(c.Pos))}
+		for d := range 3 {
+			values = append(values, c.Query(ir.I64, ir.GlobalID, d))
+		}
+		if kind == printf.Assertion {
+			values = append(values, c.args[:min(len(c.args), 3)]...)
+		}
+		c.record(kind, values)
+	}
+	if c.target != PTX {
+		c.Emit(ir.Inst{Op: ir.OpFault, Sub: uint8(ir.Trap)}, f.Zero(ir.I64))
+	}
+	c.Call(c.helper("builtin.exit", c.module.Types.Func(ir.Void), func() { c.Terminate(ir.OpUnreachable, nil) }))
+	return f.Undef(c.result)
+}
+
+// helper returns the module's function of that name, and the first time has define build its body.
+func (r *resolver) helper(name string, sig ir.Type, define func()) *ir.Func {
+	if r.imported[name] == nil {
+		caller, f := r.Builder, r.module.NewFunc(name, sig)
+		f.Linkage, r.imported[name], r.Builder = ir.Internal, f, ir.Builder{F: f, Block: f.NewBlock()}
+		define()
+		r.Builder = caller
+	}
+	return r.imported[name]
+}
+
 // record appends values to the log. It gives 0, or -1 if there is no room.
 func (r *resolver) record(kind printf.Kind, values []ir.Value) ir.Value {
 	values = slices.Insert(values, 0, logOf(r.F))
@@ -69,23 +130,17 @@ func (r *resolver) record(kind printf.Kind, values []ir.Value) ir.Value {
 	for i, v := range values {
 		t := r.F.Type(v)
 		if types[i] = t; !t.IsInt() && !t.IsFloat() && (!t.IsPtr() || t.IsVector()) || t.Bits() > 64 {
-			r.failf("printf cannot take a value of type %s", r.module.Types.String(t))
+			r.failf("a value of type %s cannot be printed", r.module.Types.String(t))
 			return ir.None
 		}
 	}
 	name := fmt.Sprintf("builtin.record.%d%v", kind, types[1:])
-	if r.imported[name] == nil {
-		caller, f := r.Builder, r.module.NewFunc(name, r.module.Types.Func(ir.I32, types...))
-		f.Linkage, r.imported[name], r.Builder = ir.Internal, f, ir.Builder{F: f, Block: f.NewBlock()}
-		r.defineRecorder(kind)
-		r.Builder = caller
-	}
-	return r.Call(r.imported[name], values...)
+	return r.Call(r.helper(name, r.module.Types.Func(ir.I32, types...), func() { r.defineRecorder(kind) }), values...)
 }
 
 // defineRecorder gives a body to the function that record calls.
 func (r *resolver) defineRecorder(kind printf.Kind) {
-	f, word := r.F, ir.Aligned(8)
+	f, word, area := r.F, ir.Aligned(8), kind.Area()
 	log, values := f.Params[0].Value, f.Params[1:]
 	words, lengths := r.flatten(kind, values)
 	fixed := int64(8 * (2 + len(words)))
@@ -100,16 +155,16 @@ func (r *resolver) defineRecorder(kind printf.Kind) {
 		access := word.Atomic(ir.Relaxed, ir.NotAtomic, ir.ScopeDevice)
 		return r.Emit(ir.Inst{Op: ir.OpAtomicRMW, Sub: uint8(ir.RMWAdd), Type: ir.I64, Aux: uint32(access)}, r.Offset(log, at), n)
 	}
-	start := count(printf.ReservedAt, size)
+	start := count(area.Counters, size)
 	fits, full := f.NewBlock(), f.NewBlock()
-	r.CondBr(r.Cmp(ir.ULE, r.Binary(ir.OpAdd, start, size), f.Int(ir.I64, printf.Capacity)), fits, full)
+	r.CondBr(r.Cmp(ir.ULE, r.Binary(ir.OpAdd, start, size), f.Int(ir.I64, area.Size)), fits, full)
 
 	r.Block = full
-	count(printf.DroppedAt, f.Int(ir.I64, 1))
+	count(area.Counters+8, f.Int(ir.I64, 1))
 	r.Ret(f.Int(ir.I32, -1))
 
 	r.Block = fits
-	record := r.Offset(r.Binary(ir.OpPtrAdd, log, start), printf.HeaderSize)
+	record := r.Offset(r.Binary(ir.OpPtrAdd, log, start), area.Start)
 	r.Store(record, size, word)
 	for i, w := range words {
 		r.Store(r.Offset(record, int64(8*(2+i))), w, word)
@@ -137,7 +192,9 @@ func (r *resolver) flatten(kind printf.Kind, values []ir.Param) (words, lengths 
 			if kind == printf.Output && i > 0 {
 				isString = r.onString("takes_string", values[0].Value, f.Int(ir.I32, int64(i-1)))
 			}
-			lengths[i] = r.onString("string_length", p.Value, isString)
+			if lengths[i] = r.onString("string_length", p.Value, isString); kind != printf.Output {
+				lengths[i] = r.Imm(ir.OpUMin, lengths[i], printf.MaxFailureText)
+			}
 			words = append(words, r.Op(ir.OpPtrToInt, ir.I64, p.Value), lengths[i])
 			continue
 		}

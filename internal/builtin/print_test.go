@@ -181,3 +181,44 @@ define spir_kernel void @k(ptr addrspace(1) %p) {
 		}
 	})
 }
+
+func TestFailures(t *testing.T) {
+	const prelude = "void __assert_fail(constant char *, constant char *, uint, constant char *);\n" +
+		"void __devicelib_assert_fail(char *, char *, int, char *, ulong, ulong, ulong, ulong, ulong, ulong);\n"
+	for failure, want := range map[string]string{
+		`__builtin_trap()`:                        "test.cl:6: kernel k, work-item 37: trap",
+		`assert(i < 0)`:                           "test.cl:6: kernel k, work-item 37: assertion failed",
+		`__assert_fail("a < b", "lib.h", 9, "f")`: "lib.h:9: kernel k, work-item 37: assertion failed: a < b",
+		`char s[] = "x", file[] = "x.cpp"; __devicelib_assert_fail(s, file, 3, s, 0, 0, 0, 0, 0, 0)`: "x.cpp:3: kernel k, work-item 37: assertion failed: x",
+	} {
+		source := prelude + `void check(global int *p, int i) {
+			if (p[i] == 0) return;
+			printf("item %d", i); ` + failure + `;
+			p[i] = 2;
+		}
+		kernel void k(global int *p) { check(p, get_global_id(0)); barrier(CLK_GLOBAL_MEM_FENCE); }`
+		withOverrides(t, func(t *testing.T, d device.Device) {
+			k, ints := ready(t, d, compile(t, source)), make([]int32, 64)
+			ints[37] = 1
+			got, err := printed(t, k, ints)
+			if _, ok := errors.AsType[*device.Fault](err); !ok || err.Error() != want || got != "item 37" || ints[37] != 1 {
+				t.Errorf("%s prints %q, leaves %d and returns %v; want %s", failure, got, ints[37], err, want)
+			}
+			if got, err := printed(t, k, make([]int32, 64)); got != "" || err != nil {
+				t.Errorf("after %s, a good launch gives %q, %v", failure, got, err)
+			}
+		})
+	}
+}
+
+func TestEveryItemFails(t *testing.T) {
+	onDevices(t, func(t *testing.T, d device.Device) {
+		_, err := printed(t, ready(t, d, compile(t, "kernel void k(global int *p) { assert(p[get_global_id(0)]); }")), make([]int32, 1<<16))
+		if fault, ok := errors.AsType[*device.Fault](err); !ok || fault.Where != "test.cl:2" || fault.What != "assertion failed" {
+			t.Errorf("got %v", err)
+		}
+		if _, err := printed(t, ready(t, d, compile(t, "#define NDEBUG\nkernel void k(global int *p) { assert(*p); }")), []int32{0}); err != nil {
+			t.Errorf("with NDEBUG, got %v", err)
+		}
+	})
+}

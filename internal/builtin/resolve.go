@@ -29,10 +29,10 @@ func (t Target) String() string { return [...]string{"generic", "cpu", "ptx", "a
 
 // Resolve rewrites m so that every call by name is to a function with a body.
 // It also removes what back ends lack: frem, and narrowing from double to half.
-// A kernel that prints gains a last parameter (print.go).
+// A kernel that prints or asserts gains a last parameter (print.go).
 // Different modules can be resolved at the same time.
 func Resolve(m *ir.Module, t Target) error {
-	passLog(m)
+	passLog(m, t)
 	r := resolver{module: m, target: t, meanings: make([]*meaning, len(m.Funcs)), imported: map[string]*ir.Func{}}
 	r.retypeMatrices()
 	for _, f := range m.Funcs { // those that the library adds are resolved already
@@ -116,7 +116,7 @@ func (r *resolver) isUnresolved(v ir.Value) bool {
 func (r *resolver) resolve(v ir.Value) ir.Value {
 	f, first := r.F, ir.Value(r.F.NumValues())
 	r.Pos = f.Inst(v).Pos
-	c := call{resolver: r, args: slices.Clone(f.Args(v)), result: f.Type(v), note: f.Note(v)}
+	c := call{resolver: r, args: slices.Clone(f.Args(v)), result: f.Type(v), note: f.Note(v), relaxed: f.Inst(v).Flags&ir.ApproxFunc != 0}
 	switch f.Op(v) {
 	case ir.OpFPTrunc:
 		return r.narrow(c.args[0], c.result, "")
@@ -167,4 +167,6 @@ type call struct {
 	args   []ir.Value
 	result ir.Type
 	note   *ir.Note
+
+	relaxed bool // it may be as rough as OpenCL allows under -cl-fast-relaxed-math
 }

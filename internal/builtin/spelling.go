@@ -27,11 +27,11 @@ func wrongType(f *ir.Func, name string) *meaning {
 }
 
 func meaningOf(f *ir.Func) *meaning {
+	if m := reportMeaning(f); m != nil {
+		return m
+	}
 	if name, ok := strings.CutPrefix(f.Name, "llvm."); ok {
 		return intrinsicMeaning(f, name)
-	}
-	if m := loggerMeaning(f); m != nil {
-		return m
 	}
 	if m := spirvGroupMeaning(f); m != nil {
 		return m

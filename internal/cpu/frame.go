@@ -153,7 +153,7 @@ func (j *job) fault(k *kernel, l *device.Launch, local [3]int) error {
 		if !ok {
 			continue
 		}
-		err := &device.Fault{Kernel: k.flat.Name, Where: k.flat.Module.Where(f.Pos), What: "trap"}
+		err := &device.Fault{Kernel: k.flat.Name, Where: k.flat.Module.Where(f.Pos), What: device.Trapped}
 		for d := range l.Dims {
 			err.Item = append(err.Item, l.Offset[d]+f.ID[d])
 		}

@@ -16,6 +16,9 @@ type Fault struct {
 	Read   bool // it was a stray read, which changed nothing
 }
 
+// Trapped is the What of a trap.
+const Trapped = "trap"
+
 func (f *Fault) Error() string {
 	return fmt.Sprintf("%s: kernel %s, %s: %s", f.Where, f.Kernel, WorkItem(f.Item), f.What)
 }

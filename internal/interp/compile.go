@@ -221,6 +221,11 @@ func (c *compiler) instruction(v ir.Value) action {
 		return c.block(v)
 	case ir.OpQuery:
 		return c.query(v)
+	case ir.OpFault:
+		if ir.Fault(c.f.Inst(v).Sub) != ir.Trap { // the interpreter makes its own checks
+			c.refuse("the faults of bounds checks")
+		}
+		return func(w *item, _ []cell) { w.fail(device.Trapped) }
 	case ir.OpFence:
 		return fence
 	case ir.OpBarrier:

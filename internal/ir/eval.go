@@ -132,6 +132,10 @@ func evalFloat(op Op, t Type, xbits, ybits, zbits uint64) uint64 {
 		} else {
 			r = sumToOdd(float64(x*y), z) // the product is exact
 		}
+	case OpScale:
+		r = scale(x, y)
+	case OpEighth:
+		r = Eighths[xbits%8]
 	case OpFMin, OpFMax:
 		if math.IsNaN(x) || op == OpFMin && y < x || op == OpFMax && y > x {
 			return ybits
@@ -148,6 +152,35 @@ var unaryFloat = [NumOps]func(float64) float64{
 	OpExp2Est: math.Exp2, OpLog2Est: math.Log2, OpSinEst: math.Sin, OpCosEst: math.Cos,
 	OpRcpEst:   func(x float64) float64 { return 1 / x },
 	OpRsqrtEst: func(x float64) float64 { return 1 / math.Sqrt(x) },
+	OpExponent: math.Logb, OpSignificand: significand,
+}
+
+// Eighths holds two to the k/8.
+var Eighths = [8]float64{
+	1, 0x1.172b83c7d517bp0, 0x1.306fe0a31b715p0, 0x1.4bfdad5362a27p0,
+	0x1.6a09e667f3bcdp0, 0x1.8ace5422aa0dbp0, 0x1.ae89f995ad3adp0, 0x1.d5818dcfba487p0,
+}
+
+// scale follows vscalef, where an infinite y decides the result even for a NaN x.
+func scale(x, y float64) float64 {
+	switch {
+	case y-y == 0:
+		return math.Ldexp(x, int(max(min(math.Floor(y), 4096), -4096)))
+	case math.IsNaN(x):
+		return math.Exp2(y)
+	}
+	return x * math.Exp2(y)
+}
+
+func significand(x float64) float64 {
+	switch {
+	case x < 0:
+		return math.NaN()
+	case x == 0 || x > math.MaxFloat64:
+		return 1
+	}
+	fraction, _ := math.Frexp(x)
+	return 2 * fraction
 }
 
 func evalCast(op Op, from, to Type, x uint64) uint64 {

@@ -73,6 +73,12 @@ const (
 	OpSinEst
 	OpCosEst
 
+	// Taking a float apart and putting it together. Only AVX-512 has these, for its library.
+	OpExponent    // the floor of log2 |x|, as a float
+	OpSignificand // x scaled to lie from 1 up to 2; 1 for a zero or +infinity, and NaN below zero
+	OpScale       // x times two to the floor of y, rounded once; NaN for zero times infinity
+	OpEighth      // for f64 only: the entry of Eighths that the low three bits of x name
+
 	// Comparison and choice.
 	OpICmp   // Sub is a Pred
 	OpFCmp   // Sub is a Pred
@@ -259,6 +265,11 @@ var ops = [256]struct {
 	OpLog2Est:  {"log2est", 1, floatOp | estimate},
 	OpSinEst:   {"sinest", 1, floatOp | estimate},
 	OpCosEst:   {"cosest", 1, floatOp | estimate},
+
+	OpExponent:    {"exponent", 1, floatOp},
+	OpSignificand: {"significand", 1, floatOp},
+	OpScale:       {"scale", 2, floatOp},
+	OpEighth:      {"eighth", 1, floatOp},
 
 	OpICmp:   {"icmp", 2, lanewise},
 	OpFCmp:   {"fcmp", 2, lanewise},

@@ -1,7 +1,7 @@
 // Package printf is the host's half of a kernel's printf. The kernel only appends
 // records to a log, an extra buffer of its launch; here they become text.
 //
-// A log is made of little-endian 64-bit words: a header, then records. A record
+// A log is made of little-endian 64-bit words: a header, then areas of records. A record
 // describes itself, so nothing need be known of the kernel that wrote it:
 //
 //	its size in bytes, stored first
@@ -17,19 +17,37 @@ import (
 	"github.com/weftcompute/weft/internal/ir"
 )
 
+// An Area is a part of a log that holds records. Failures have their own, which no flood of output can fill.
+type Area struct {
+	Counters    int64 // where the header has the size of all records, then how many did not fit
+	Start, Size int64
+}
+
 // The layout of a log, in bytes.
 const (
-	ReservedAt = 0 // the size of all records, those that did not fit included
-	DroppedAt  = 8 // how many did not fit
-	HeaderSize = 16
-	Capacity   = 16 << 20 // for records
+	HeaderSize  = 32
+	failureSize = 16 << 10
+	Capacity    = 16 << 20
+
+	// MaxFailureText is where each string of a failure is cut.
+	MaxFailureText = 2048
 )
 
-// LogAttr marks the last parameter of a resolved kernel as its log.
+// Area returns the area for records of kind k.
+func (k Kind) Area() Area {
+	if k == Output {
+		return Area{16, HeaderSize + failureSize, Capacity}
+	}
+	return Area{0, HeaderSize, failureSize}
+}
+
+// LogAttr marks the last parameter of a resolved kernel as its log. Its value is the log's size.
 const LogAttr = "weft.log"
 
 // HasLog reports whether the resolved or flat kernel f takes a log.
-func HasLog(f *ir.Func) bool { return len(f.Params) > 0 && f.Params[len(f.Params)-1].Attrs.Has(LogAttr) }
+func HasLog(f *ir.Func) bool {
+	return len(f.Params) > 0 && f.Params[len(f.Params)-1].Attrs.Has(LogAttr)
+}
 
 // A Kind says what a record's values are.
 type Kind uint32
@@ -37,7 +55,8 @@ type Kind uint32
 // The kinds of record.
 const (
 	Output    Kind = iota + 1 // a format, and its arguments
-	Assertion                 // that failed: its text, file and line, then the global id
+	Trap                      // an ir.Pos, and the global id in three dimensions
+	Assertion                 // the same, then if they are known the condition, the file and the line
 )
 
 // Seal returns the second word of a record.
@@ -60,7 +79,7 @@ type Value struct {
 	Text  []byte // that a pointer leads to, if it is taken as a string
 }
 
-// Records yields the whole records in data, the part of a log after its header.
+// Records yields the whole records in data, an area of a log.
 // They are good until the next. Any bytes will do, since a kernel may run wild.
 func Records(data []byte) iter.Seq[Record] {
 	return func(yield func(Record) bool) {

@@ -104,7 +104,7 @@ func TestEveryOperation(t *testing.T) {
 			keep(b.Select(value(ir.I1), x, x))
 			for op := range ir.NumOps {
 				if t == ir.I1 && op >= ir.OpAnd && op <= ir.OpXor || t != ir.I1 && t.IsInt() && op.IsIntArith() ||
-					t.IsFloat() && op.IsFloatArith() && op != ir.OpFRem && (t == ir.F32 || !op.IsEstimate()) {
+					t.IsFloat() && op.IsFloatArith() && op != ir.OpFRem && op < ir.OpExponent && (t == ir.F32 || !op.IsEstimate()) {
 					keep(b.Op(op, t, []ir.Value{x, x, x}[:op.Arity()]...))
 				}
 			}

@@ -40,6 +40,7 @@ func pick[T any](f format, float, double T) T {
 func polynomials(f format) []polynomial {
 	one, three := exact.N(1), exact.N(3)
 	atanh := func(s exact.Real) exact.Real { return exact.Log(one.Add(s).Div(one.Sub(s))).Scale(-1) }
+	exp2 := func(x exact.Real) (y, weight exact.Real) { return part(exact.Pow(exact.N(2), x), one, x) }
 	const atanhEnd = 0.02944 // the square of (sqrt 2 - 1)/(sqrt 2 + 1)
 	// How far past its ideal range an angle may be left, since 1/pi is rounded.
 	slack := pick(f, 0.006, 0.0001)
@@ -48,8 +49,7 @@ func polynomials(f format) []polynomial {
 	return append([]polynomial{
 		{"exp_poly", "exp(x) = 1 + x + x^2 P(x)", pick(f, 4, 9), -0.3467, 0.3467,
 			func(x exact.Real) (y, weight exact.Real) { return part(exact.Expm1(x), x, x.Mul(x)) }},
-		{"exp2_poly", "exp2(x) = 1 + x P(x)", pick(f, 5, 10), -0.5001, 0.5001,
-			func(x exact.Real) (y, weight exact.Real) { return part(exact.Pow(exact.N(2), x), one, x) }},
+		{"exp2_poly", "exp2(x) = 1 + x P(x)", pick(f, 5, 10), -0.5001, 0.5001, exp2},
 		{"pow_poly", "3 atanh(s) = 3s + s^3 + s^5 P(x), with x = s^2", pick(f, 2, 6), 0, atanhEnd,
 			func(x exact.Real) (y, weight exact.Real) {
 				s := exact.Sqrt(x)
@@ -76,6 +76,7 @@ func polynomials(f format) []polynomial {
 		{"log_poly", "log1p(x) = x + x^2 P(x)", 7, math.Sqrt2/2 - 1, math.Sqrt2 - 1,
 			func(x exact.Real) (y, weight exact.Real) { return part(exact.Log1p(x), x, x.Mul(x)) }},
 	}, []polynomial{
+		{"eighth_poly", "exp2(x) = 1 + x P(x)", 6, -0.0626, 0.0626, exp2},
 		{"log_poly", "2 atanh(s) = 2s + s^3 P(x), with x = s^2", 6, 0, atanhEnd,
 			func(x exact.Real) (y, weight exact.Real) {
 				s := exact.Sqrt(x)

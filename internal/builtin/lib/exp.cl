@@ -81,6 +81,42 @@ T tanh(T x) {
     return times_sign(e / (e + 2), x);
 }
 
+// exp2(y (l + l_lo)). Infinities make l_lo NaN, so the sum is also given roughly, without that.
+static T exp2_of_product(T y, T l, T l_lo, T rough_sum) {
+    T rough = y * rough_sum, z = within(rough, EXP2_LIMIT) + EXP_ROUNDER;
+    T r = fma(y, l_lo, fma(y, l, EXP_ROUNDER - z));
+    return scale(exp2_near_zero(fabs(rough) > EXP2_LIMIT ? 0 : r), z);
+}
+
+#pragma for float double on avx512
+
+static T scale(T p, T z) { return __weft_scale(p, z - EXP_ROUNDER); }
+
+// Scaling takes any exponent, and decides the result wherever the rest is not small.
+#define tamed(rest) fmax(fmin(rest, 1), -1)
+
+#pragma for float on avx512
+
+static T exp2_of_product(T y, T l, T l_lo, T rough_sum) {
+    T n = rint(y * rough_sum);
+    return __weft_scale(exp2_near_zero(tamed(fma(y, l_lo, fma(y, l, -n)))), n);
+}
+
+T exp2(T x) { return __weft_scale(exp2_near_zero(fmin(x - rint(x), 1)), rint(x)); }
+T native_exp2(T x) { return exp2(x); }
+
+#pragma for double on avx512
+
+// Here n is in eighths, and a table in a register spares four terms.
+static T exp2_of_product(T y, T l, T l_lo, T rough_sum) {
+    T z = fma(y, rough_sum, ROUNDER / 8), n = z - ROUNDER / 8, step = __weft_eighth(z);
+    T r = tamed(fma(y, l_lo, fma(y, l, -n)));
+    return __weft_scale(fma(eighth_poly(r), r * step, step), n);
+}
+
+T exp(T x) { return exp2_of_product(x, LOG2_E, LOG2_E_LO, LOG2_E); }
+T exp2(T x) { return exp2_of_product(x, 1, 0, 1); }
+
 #pragma for float
 
 // With one factor, it overflows from 127.5 on, and gives no subnormals.
@@ -92,6 +128,9 @@ T native_exp2(T x) {
 
 T native_exp(T x) { return native_exp2(x * LOG2_E); }
 T native_exp10(T x) { return native_exp2(x * LOG2_10); }
+
+T relaxed_exp(T x) { return exp2(x * LOG2_E); }
+T relaxed_exp10(T x) { return exp2(x * LOG2_10); }
 
 #pragma for float on ptx
 

@@ -363,6 +363,18 @@ static T erfc_poly(T x) {
     return p;
 }
 
+// exp2(x) = 1 + x P(x), for x from -0.0626 to 0.0626. Relative error 2^-58.1.
+static T eighth_poly(T x) {
+    T p = 0x1.ffdd30b6c2b19p-17;
+    p = fma(p, x, 0x1.430e6a018d61cp-13);
+    p = fma(p, x, 0x1.5d87fe41bc36cp-10);
+    p = fma(p, x, 0x1.3b2ab6ef39c35p-07);
+    p = fma(p, x, 0x1.c6b08d704b1b4p-05);
+    p = fma(p, x, 0x1.ebfbdff82c79cp-03);
+    p = fma(p, x, 0x1.62e42fefa39efp-01);
+    return p;
+}
+
 // 2 atanh(s) = 2s + s^3 P(x), with x = s^2, for x from 0 to 0.02944. Relative error 2^-59.5.
 static T log_poly(T x) {
     T p = 0x1.2f02c42d60f82p-03;

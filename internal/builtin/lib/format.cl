@@ -4,6 +4,8 @@
 // integers as wide. If the first parameter is a V, that is a vector of N lanes of T,
 // or T itself for one; other functions are called once for each lane.
 //
+// A function named relaxed_ takes the place of the plain one under -cl-fast-relaxed-math.
+//
 // Work-items run in the lanes of vectors, so the usual path of a function has
 // selects and no branches, and reads no table. An `if` marks a rare case, which is
 // skipped unless some lane takes it. Integers as wide as a double are only added,

@@ -19,6 +19,16 @@ static T log_split(T x, private T *exponent) {
     return from_bits((shifted & (bits(MIN_NORMAL) - 1)) + bits(SQRT_HALF)) - 1;
 }
 
+#pragma for float double on avx512
+
+// The same with no branch. For a negative x it is f that is NaN.
+static T log_split(T x, private T *exponent) {
+    T m = __weft_significand(x), e = __weft_exponent(x), next = e + 1;
+    T f = m - 1, f_of_next = fma(m, 0.5f, -1);
+    *exponent = m >= 2 * SQRT_HALF ? next : e;
+    return m >= 2 * SQRT_HALF ? f_of_next : f;
+}
+
 #pragma for float
 
 static T log1p_near_zero(T f) { return fma(log_poly(f) * f, f, f); }
@@ -98,23 +108,23 @@ static T pow_of_positive(T a, T y) {
     T l = fma(h, TWO_THIRDS_LOG2_E, e);
     T l_lo = fma(h_lo, TWO_THIRDS_LOG2_E, fma(h, TWO_THIRDS_LOG2_E_LO, fma(h, TWO_THIRDS_LOG2_E, e - l)));
 
-    // Infinities make l_lo NaN, so the rough product leaves it out.
-    T rough = y * fma(h_lo, TWO_THIRDS_LOG2_E, l);
-    T z = within(rough, EXP2_LIMIT) + EXP_ROUNDER;
-    T r = fma(y, l_lo, fma(y, l, EXP_ROUNDER - z));
-    return scale(exp2_near_zero(fabs(rough) > EXP2_LIMIT ? 0 : r), z);
+    return exp2_of_product(y, l, l_lo, fma(h_lo, TWO_THIRDS_LOG2_E, l));
+}
+
+// Whether x has a sign, or the power of its magnitude is NaN.
+#define is_special(x, power) (bits(times_sign(power, x)) > bits(INF))
+
+static T special_power(T x, T y, T power) {
+    T a = fabs(x), result = (a == 1) | (y == 0) ? 1 : power;
+    T halved = 0.5f * y, signed_result = times_sign(result, x);
+    bool whole = rint(y) == y, odd = whole & (rint(halved) != halved);
+    result = odd ? signed_result : result;
+    return !whole & (x < 0) & (a < INF) ? NAN : result;
 }
 
 T pow(T x, T y) {
-    T a = fabs(x), result = pow_of_positive(a, y);
-    if (has_sign(x) | (result != result)) {
-        result = (a == 1) | (y == 0) ? 1 : result;
-        T halved = 0.5f * y, signed_result = times_sign(result, x);
-        bool whole = rint(y) == y, odd = whole & (rint(halved) != halved);
-        result = odd ? signed_result : result;
-        result = !whole & (x < 0) & (a < INF) ? NAN : result;
-    }
-    return result;
+    T power = pow_of_positive(fabs(x), y);
+    return is_special(x, power) ? special_power(x, y, power) : power;
 }
 
 // The cases that pow singles out are NaN here, as the formula has them.
@@ -156,6 +166,15 @@ T pown(T x, int n) {
 T rootn(T x, int n) { return (T)rootn((double)x, n); }
 
 T native_powr(T x, T y) { return native_exp2(y * native_log2(x)); }
+
+T relaxed_log(T x) { return native_log(x); }
+T relaxed_log2(T x) { return native_log2(x); }
+T relaxed_powr(T x, T y) { return exp2(y * native_log2(x)); }
+
+T relaxed_pow(T x, T y) {
+    T power = exp2(y * native_log2(fabs(x)));
+    return is_special(x, power) ? special_power(x, y, power) : power;
+}
 
 #pragma for float on ptx
 

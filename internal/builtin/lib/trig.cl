@@ -153,6 +153,10 @@ T native_sin(T x) { return quick_sin(x, 0); }
 T native_cos(T x) { return quick_sin(x, 0.5f); }
 T native_tan(T x) { return native_divide(native_sin(x), native_cos(x)); }
 
+T relaxed_sin(T x) { return native_sin(x); }
+T relaxed_cos(T x) { return native_cos(x); }
+T relaxed_tan(T x) { return native_tan(x); }
+
 #pragma for float on ptx
 
 T native_sin(T x) { return __weft_sinest(x); }

@@ -265,5 +265,9 @@ func (l *lowerer) call(e *tree.Expr, result ir.Value) ir.Value {
 		args = append(args, p.ptr)
 	}
 	l.at(e.Pos)
-	return l.Call(l.funcOf(e.Sym), args...)
+	v := l.Call(l.funcOf(e.Sym), args...)
+	if in := l.F.Inst(v); in.Type.IsFloat() {
+		in.Flags = l.FloatFlags // a builtin may have a quicker version
+	}
+	return v
 }

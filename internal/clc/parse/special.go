@@ -49,6 +49,8 @@ func formOf(name string) form {
 	switch name {
 	case "printf", "__builtin_printf":
 		return (*parser).printf
+	case "assert":
+		return (*parser).assert
 	case "to_global", "to_local", "to_private":
 		return (*parser).toSpace
 	}
@@ -113,6 +115,15 @@ func (p *parser) printf(name string, pos pp.Pos) *tree.Expr {
 	s := p.external(name, intType, types.PointerTo(types.Type{Kind: types.Char, Qual: types.Const, Space: types.Constant}))
 	s.Type.Variadic = true
 	return p.callOf(s, p.arguments(), pos)
+}
+
+// assert stands in for C's macro, in a program that has none of its own.
+func (p *parser) assert(name string, pos pp.Pos) *tree.Expr {
+	holds, nothing := p.truth(p.exactly(1, name, pos)[0]), p.cast(p.constant(intType, 0, pos), voidType, pos)
+	if p.IsMacro("NDEBUG") {
+		return nothing
+	}
+	return p.choice(holds, nothing, p.callOf(p.external("__weft_assert_fail", voidType), nil, pos), pos)
 }
 
 // toSpace reads to_global, to_local or to_private.

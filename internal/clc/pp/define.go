@@ -189,3 +189,6 @@ func (p *Preprocessor) markPastes(body []Token) {
 		}
 	}
 }
+
+// IsMacro reports whether name is defined.
+func (p *Preprocessor) IsMacro(name string) bool { return p.macroNamed(p.intern(name)) != nil }

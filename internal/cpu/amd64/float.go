@@ -14,6 +14,9 @@ const (
 	roundToZero
 )
 
+// positiveOrNaN has vgetmant give a number from 1 up to 2, or NaN for a negative one.
+const positiveOrNaN = 0b11_00
+
 // The bits of a fused multiply-add's opcode that negate its terms.
 const (
 	negateAddend  = 2
@@ -62,6 +65,18 @@ func (s *selector) floatArith(v ir.Value) value {
 		return l.unaryFloat(pick(s.isa == AVX2, vrcp, vrcp14), x, 0)
 	case ir.OpRsqrtEst:
 		return l.unaryFloat(pick(s.isa == AVX2, vrsqrt, vrsqrt14), x, 0)
+	}
+	switch {
+	case s.isa != AVX512:
+	case kind == ir.OpExponent:
+		return l.unaryFloat(vgetexp, x, 0)
+	case kind == ir.OpSignificand:
+		return l.unaryFloat(vgetmant, x, positiveOrNaN)
+	case kind == ir.OpScale:
+		return l.binary(l.float(vscalef), x, s.arg(v, 1))
+	case kind == ir.OpEighth && l.sh.wide: // a scalar is the first lane
+		whole := s.on(ir.Vector(ir.I64, len(ir.Eighths)))
+		return whole.binary(vpermpd, x, whole.list(func(i int) int { return int(math.Float64bits(ir.Eighths[i])) }))
 	}
 	return s.refuse(v)
 }

@@ -136,6 +136,7 @@ const (
 	vpblendd
 	vpermd
 	vpermq
+	vpermpd
 	vperm2i128
 	vpermt2d
 	valignd
@@ -195,6 +196,12 @@ const (
 	vrcp14s
 	vrsqrt14
 	vrsqrt14s
+	vgetexp
+	vgetexps
+	vgetmant
+	vgetmants
+	vscalef
+	vscalefs
 	vucomis
 
 	vfma

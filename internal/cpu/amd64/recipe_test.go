@@ -236,6 +236,18 @@ func (c *cookbook) floats(t ir.Type) {
 			c.op(op, t, []ir.Type{t, t, t}[:op.Arity()]...)
 		}
 	}
+	for op := ir.OpExponent; op <= ir.OpEighth && c.isa == AVX512; op++ {
+		switch {
+		case op == ir.OpScale: // a signalling NaN would give a result of its own
+			c.add(op, func(m *maker, x []ir.Value) ir.Value { return m.Op(op, t, m.Binary(ir.OpFAdd, x[0], x[0]), x[1]) }, t, t)
+		case op == ir.OpEighth && t.Elem() == ir.F64: // the bits of a NaN are not settled
+			c.add(op, func(m *maker, x []ir.Value) ir.Value {
+				return m.Unary(op, m.Binary(ir.OpFMin, x[0], m.F.Float(t, 1e300)))
+			}, t)
+		case op != ir.OpEighth:
+			c.op(op, t, t)
+		}
+	}
 	for p := ir.FFalse; p <= ir.FTrue; p++ {
 		c.add(p, func(m *maker, x []ir.Value) ir.Value { return m.Cmp(p, x[0], x[1]) }, t, t)
 	}

@@ -226,6 +226,7 @@ var table = [256]row{
 	vpblendd:    {"vpblendd", 0x663a02, 0, "vvv", vex | imm8},
 	vpermd:      {"vpermd", 0x663836, 0, "vvv", lanewise | over128},
 	vpermq:      {"vpermq", 0, 0x663a00, "v-v", lanewise | sized64 | imm8 | over128},
+	vpermpd:     {"vpermpd", 0, 0x663816, "vvv", evex | broadcasts | maskable | over128},
 	vperm2i128:  {"vperm2i128", 0x663a46, 0, "vvv", vex | imm8 | over128},
 	vpermt2d:    {"vpermt2d", 0x66387e, 0, "vvv", evex | broadcasts},
 	valignd:     {"valignd", 0x663a03, 0, "vvv", evex | broadcasts | maskable | imm8},
@@ -287,6 +288,12 @@ var table = [256]row{
 	vrcp14s:   {"vrcp14ss vrcp14sd", 0x66384d, 0x66384d, "vvv", evex | short | memLane},
 	vrsqrt14:  {"vrsqrt14ps vrsqrt14pd", 0x66384e, 0x66384e, "v-v", evex | broadcasts | maskable},
 	vrsqrt14s: {"vrsqrt14ss vrsqrt14sd", 0x66384f, 0x66384f, "vvv", evex | short | memLane},
+	vgetexp:   {"vgetexpps vgetexppd", 0x663842, 0x663842, "v-v", evex | broadcasts | maskable},
+	vgetexps:  {"vgetexpss vgetexpsd", 0x663843, 0x663843, "vvv", evex | short | memLane},
+	vgetmant:  {"vgetmantps vgetmantpd", 0x663a26, 0x663a26, "v-v", evex | broadcasts | maskable | imm8},
+	vgetmants: {"vgetmantss vgetmantsd", 0x663a27, 0x663a27, "vvv", evex | short | memLane | imm8},
+	vscalef:   {"vscalefps vscalefpd", 0x66382c, 0x66382c, "vvv", evex | broadcasts | maskable},
+	vscalefs:  {"vscalefss vscalefsd", 0x66382d, 0x66382d, "vvv", evex | short | memLane},
 	vucomis:   {"vucomiss vucomisd", 0x0f2e, 0x660f2e, "v-v", scalar | tests},
 
 	// Fused multiply-adds. The encoder's variant picks the order of the operands and the signs.

@@ -1,0 +1,5 @@
+kernel void pow_sum(global const float *in, global float *out, int n) {
+    float x = in[get_global_id(0)], sum = 0;
+    for (int i = 0; i < n; i++, x += 0.0625f) sum += pow(x, x - 5);
+    out[get_global_id(0)] = sum;
+}

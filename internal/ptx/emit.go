@@ -79,10 +79,7 @@ func newEmitter(f *ir.Func, cfg Config, statics string) *emitter {
 	if cfg.Local == [3]int{} {
 		cfg.Local = f.ReqdGroupSize
 	}
-	warps := findWarps(f, cfg.Local)
-	if warps != nil {
-		warps.expand(f, cfg.isModern())
-	}
+	warps := lowerForWarps(f, &cfg)
 	flow := ir.NewCFG(f)
 	e := &emitter{
 		f: f, cfg: cfg, statics: statics, warps: warps,

@@ -1,6 +1,10 @@
 package ptx
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"cmp"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // A splitBarrier is an mbarrier object in shared memory, and after it a count of
 // the threads that have returned. It has nothing to do with the hardware's barriers.
@@ -16,8 +20,9 @@ func (e *emitter) reserveShared() {
 	if e.cfg.isModern() && anyOp(e.f, func(op ir.Op) bool { return op == ir.OpArrive || op == ir.OpWait }) {
 		e.split.offset, e.kernel.modern = e.shared.add(16, 8), true
 	}
-	if anyOp(e.f, func(op ir.Op) bool { return op == ir.OpMatrixMad }) {
-		e.tensor.offset, e.kernel.modern = e.shared.add(int64(e.warps.threads/warpSize*stageBytes), MaxAccess), true
+	if anyOp(e.f, isProduct) {
+		stages := max(cmp.Or(e.warps.threads, MaxGroupSize)/warpSize, 1)
+		e.tensor.offset, e.kernel.modern = e.shared.add(int64(stages*stageBytes), MaxAccess), true
 	}
 }
 

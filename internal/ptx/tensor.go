@@ -103,7 +103,7 @@ func (e *emitter) followThroughPhis(rows words) {
 	f, w := e.f, e.warps
 	for _, b := range e.loops.Order {
 		preds := w.flow.Preds(b)
-		if w.parted[b] || slices.ContainsFunc(preds, func(p ir.Block) bool { return w.parted[p] }) {
+		if w.mayLack(b) || slices.ContainsFunc(preds, w.mayLack) {
 			continue
 		}
 		for _, p := range preds {
@@ -159,7 +159,7 @@ func (e *emitter) placeGathers() {
 				if s.gatherIn != ir.NoBlock {
 					in = w.flow.CommonDominator(in, s.gatherIn)
 				}
-				for home := f.Inst(a).Block; in != home && (w.parted[in] || !e.loops.Contains(e.loops.Of(in), home)); {
+				for home := f.Inst(a).Block; in != home && (w.mayLack(in) || !e.loops.Contains(e.loops.Of(in), home)); {
 					in = w.flow.Idom(in)
 				}
 				s.gatherIn = in

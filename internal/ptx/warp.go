@@ -15,6 +15,7 @@ type warps struct {
 	flow    *ir.CFG
 	threads int    // in a group; 0 if unknown
 	parted  []bool // by block: some of a warp may run it without the others
+	full    []bool // by block: a test lets only warps of 32 active threads in
 }
 
 // findWarps returns nil for a kernel with no convergent operation. It starts from
@@ -25,7 +26,7 @@ func findWarps(f *ir.Func, local [3]int) *warps {
 	}
 	flow := ir.NewCFG(f)
 	loops := analysis.FindLoops(f, flow)
-	w := &warps{flow, local[0] * local[1] * local[2], make([]bool, len(f.Blocks))}
+	w := &warps{flow, local[0] * local[1] * local[2], make([]bool, len(f.Blocks)), make([]bool, len(f.Blocks))}
 	varies := make([]bool, f.NumValues())
 	anyVaries := func(v ir.Value) bool {
 		return slices.ContainsFunc(f.Args(v), func(a ir.Value) bool { return varies[a] })
@@ -90,8 +91,11 @@ func (w *warps) rejoins(f *ir.Func, loops *analysis.Loops, b ir.Block) bool {
 
 // allActive reports whether b is always run by whole runs of so many threads.
 func (w *warps) allActive(b ir.Block, run int) bool {
-	return !w.parted[b] && w.threads > 0 && w.threads%run == 0
+	return w.full[b] || !w.parted[b] && w.threads > 0 && w.threads%run == 0
 }
+
+// mayLack reports whether b may be run by fewer threads than tensor cores need.
+func (w *warps) mayLack(b ir.Block) bool { return !w.allActive(b, warpSize) }
 
 func hasOp(f *ir.Func, b ir.Block, test func(ir.Op) bool) bool {
 	return slices.ContainsFunc(f.Blocks[b].Insts, func(v ir.Value) bool { return test(f.Op(v)) })
@@ -106,6 +110,75 @@ func anyOp(f *ir.Func, test func(ir.Op) bool) bool {
 	return false
 }
 
+// lowerForWarps rewrites the convergent operations of f, and returns nil if there are none.
+func lowerForWarps(f *ir.Func, cfg *Config) *warps {
+	w := findWarps(f, cfg.Local)
+	if w == nil {
+		return nil
+	}
+	if cfg.isModern() {
+		if tested := w.testBeforeProducts(f); tested != nil {
+			w = findWarps(f, cfg.Local)
+			for _, b := range tested {
+				w.parted[b], w.full[b] = false, true
+			}
+		}
+	}
+	w.expand(f, cfg.isModern())
+	return w
+}
+
+// testBeforeProducts gives each matrix product that may lack a part of its warp a copy
+// for when it does not, since tensor cores need all of one. It returns the copies' blocks.
+func (w *warps) testBeforeProducts(f *ir.Func) (tested []ir.Block) {
+	for block := range ir.Block(len(f.Blocks)) {
+		if !w.mayLack(block) || !hasOp(f, block, isProduct) {
+			continue
+		}
+		old, b := f.Blocks[block], ir.Builder{F: f, Block: block}
+		f.Blocks[block] = ir.BlockData{}
+		for i := 0; i < len(old.Insts); i++ {
+			if v := old.Insts[i]; !isProduct(f.Op(v)) {
+				f.Append(b.Block, v)
+				continue
+			}
+			rows := analysis.Product(f, old.Insts[i:])
+			tested, i = append(tested, branchOnFullWarp(&b, rows)), i+len(rows)-1
+		}
+		f.Blocks[b.Block].Succs = old.Succs
+		for _, s := range old.Succs {
+			for _, phi := range f.Phis(s) {
+				if at := slices.Index(f.Incoming(phi), block); at >= 0 {
+					f.Incoming(phi)[at] = b.Block
+				}
+			}
+		}
+	}
+	return tested
+}
+
+func isProduct(op ir.Op) bool { return op == ir.OpMatrixMad }
+
+// branchOnFullWarp makes rows the phis of two copies of them, and returns the block of the one for a full warp.
+func branchOnFullWarp(b *ir.Builder, rows []ir.Value) ir.Block {
+	f := b.F
+	arms, join := [2]ir.Block{f.NewBlock(), f.NewBlock()}, f.NewBlock()
+	b.CondBr(b.Cmp(ir.EQ, b.InSubGroup(warpSize, ir.OpBallot, ir.I32, f.Bool(true)), f.Int(ir.I32, -1)), arms[0], arms[1])
+	for _, v := range rows {
+		in, args := *f.Inst(v), slices.Clone(f.Args(v))
+		f.Set(v, ir.Inst{Op: ir.OpPhi, Type: in.Type})
+		f.Append(join, v)
+		for _, b.Block = range arms {
+			f.AddIncoming(v, b.Emit(in, args...), b.Block)
+		}
+	}
+	for _, b.Block = range arms {
+		b.Br(join)
+	}
+	b.Block = join
+	return arms[0]
+}
+
 // expand leaves only the convergent operations that have an instruction.
 func (w *warps) expand(f *ir.Func, tensorCores bool) {
 	for block := range ir.Block(len(f.Blocks)) {
@@ -113,7 +186,7 @@ func (w *warps) expand(f *ir.Func, tensorCores bool) {
 		f.Blocks[block].Insts = nil
 		for _, v := range insts {
 			in := *f.Inst(v)
-			if in.Op == ir.OpReduce || in.Op == ir.OpScan || in.Op == ir.OpMatrixMad && (!tensorCores || !w.allActive(block, warpSize)) {
+			if in.Op == ir.OpReduce || in.Op == ir.OpScan || in.Op == ir.OpMatrixMad && (!tensorCores || w.mayLack(block)) {
 				x := b.ByLanes(in, slices.Clone(f.Args(v)), w.allActive(block, in.SubGroupSize()))
 				f.Set(v, ir.Inst{Op: ir.OpFreeze, Type: in.Type, Pos: in.Pos}, x)
 			}

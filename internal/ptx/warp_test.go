@@ -57,7 +57,7 @@ func TestCooperation(t *testing.T) {
 		{"cooperation/spirv.ll", "", 64, 75, map[string]int{"mbarrier": 0, "barrier.sync 1": 1}},
 		// The sums are spread on the ways into and past the loop, and gathered after it; each factor is spread once in it.
 		{"cooperation/matrix.cl", bfloats, 64, 90, map[string]int{"mma.sync": 4, "ldmatrix": 7, "ld.shared.v4": 2, "shfl": 0}},
-		{"cooperation/matrix.cl", bfloats, 48, 90, map[string]int{"mma.sync": 0}},
+		{"cooperation/matrix.cl", bfloats + " -DSOME", 48, 90, map[string]int{"mma.sync": 4, "shfl": 256}},
 		{"cooperation/matrix.cl", bfloats, 64, 70, map[string]int{"mma.sync": 0}},
 		{"cooperation/matrices.ll", "", 32, 90, map[string]int{"f16.f16": 8}},
 		{"acceptance/dpas-int8/main.cl", "", 32, 90, map[string]int{"s8.s8": 4, "s8.u8": 4}},

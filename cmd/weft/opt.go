@@ -58,6 +58,7 @@ func names(passes []pass) string {
 func optCommand() *cobra.Command {
 	var passNames []string
 	var path, cpu string
+	var typed bool
 	cmd := &cobra.Command{
 		Use:   "opt [--passes a,b] FILE",
 		Short: "Run passes over a file, and print it as LLVM IR",
@@ -81,6 +82,7 @@ This one is for modules of Intel's vector compiler:
 	}
 	cmd.Flags().StringSliceVar(&passNames, "passes", nil, "the passes to run, as `a,b`")
 	cmd.Flags().StringVar(&cpu, "mcpu", "", "for implicit-args, the `NAME` of the processor that functions are marked with")
+	cmd.Flags().BoolVar(&typed, "typed-pointers", false, "print text for LLVM 14, with pointees inferred from use")
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write to `OUT` (default: the standard output)")
 	opts := sourceFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
@@ -91,7 +93,11 @@ This one is for modules of Intel's vector compiler:
 		if err != nil {
 			return err
 		}
-		return writeOutputs(output{cmp.Or(path, "-"), func(w io.Writer) error { return llvm.Print(w, m) }})
+		write := llvm.Print
+		if typed {
+			write = llvm.PrintTyped
+		}
+		return writeOutputs(output{cmp.Or(path, "-"), func(w io.Writer) error { return write(w, m) }})
 	}
 	return cmd
 }

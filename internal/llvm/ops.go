@@ -131,9 +131,10 @@ func (p *printer) opCall(v ir.Value) {
 	in, args := f.Inst(v), f.Args(v)
 	name, args := opCallee(f, in, args), opArgs(in, args)
 	var params []string
+	spell := func(t ir.Type) string { return p.capture(func() { p.typ(t) }) }
 	p.str("call")
 	p.flags(in)
-	p.str(" ", in.Type.String(), " @", name, "(")
+	p.str(" ", spell(in.Type), " @", name, "(")
 	t, values := immediates(in)
 	p.commas(len(args)+len(values), func(i int) {
 		if i >= len(args) {
@@ -142,7 +143,7 @@ func (p *printer) opCall(v ir.Value) {
 			p.scalar(t, values[i-len(args)])
 			return
 		}
-		params = append(params, f.Type(args[i]).String())
+		params = append(params, spell(f.Type(args[i])))
 		p.str(params[i], " ")
 		if isAligned(in, i) {
 			p.str("align ")
@@ -157,7 +158,7 @@ func (p *printer) opCall(v ir.Value) {
 	}
 	if p.metadata && !p.symbolNames.taken[name] {
 		p.symbolNames.taken[name] = true
-		p.declarations = append(p.declarations, "declare "+in.Type.String()+" @"+name+"("+strings.Join(params, ", ")+")")
+		p.declarations = append(p.declarations, "declare "+spell(in.Type)+" @"+name+"("+strings.Join(params, ", ")+")")
 	}
 }
 

@@ -10,8 +10,10 @@ import (
 )
 
 // Print writes m as text that LLVM 22 and [Parse] read. It does not change m.
-func Print(w io.Writer, m *ir.Module) error {
-	p := newPrinter(m)
+func Print(w io.Writer, m *ir.Module) error { return newPrinter(m).module(w) }
+
+func (p *printer) module(w io.Writer) error {
+	m := p.m
 	p.metadata = true
 	for _, g := range m.Globals {
 		p.global(g)
@@ -68,6 +70,7 @@ type printer struct {
 	buf   []byte
 	full  [][]byte // what came before buf
 
+	typed    bool                // print for LLVM 14; see typed.go
 	metadata bool                // print all that the source attached, as Print does
 	printed  map[*ir.Symbol]bool // in FuncString: the symbols that have been, or are needed
 	needed   []func()
@@ -290,6 +293,8 @@ func (p *printer) typ(t ir.Type) {
 	case t.IsInt():
 		p.str("i")
 		p.int(int64(t.Bits()))
+	case t.IsPtr() && p.typed:
+		p.typedPointer(ir.I8, t.Space(), 0)
 	case t.IsPtr():
 		p.str("ptr")
 		p.addrSpace(" ", t.Space(), "")
@@ -317,9 +322,9 @@ func (p *printer) compoundType(t ir.Type, info *ir.TypeInfo) {
 	case info.Kind == ir.KindStruct:
 		p.str("%", p.structName(t))
 	case info.Opaque: // a handle stays the typed pointer that it was, which LLVM reads as ptr
-		p.typ(info.Fields[0])
-		p.addrSpace(" ", ir.Space(info.Ints[0]), "")
-		p.str("*")
+		p.typedPointer(info.Fields[0], ir.Space(info.Ints[0]), info.Len)
+	case p.typed:
+		p.typedHandle(*info)
 	default:
 		p.str("target(")
 		p.quoted(info.Name)

@@ -315,7 +315,7 @@ func (p *printer) alloca(in *ir.Inst, count ir.Value) {
 		p.typedValue(count)
 	}
 	p.align(ir.Access(in.Sub).Align())
-	p.addrSpace(", ", in.Type.Space(), "")
+	p.addrSpace(", ", p.types.AsPointer(in.Type).Space(), "")
 }
 
 func (p *printer) memory(in *ir.Inst, args []ir.Value, spelling string) {
@@ -457,7 +457,7 @@ func (p *printer) call(v ir.Value, site *ir.CallSite) {
 	p.mnemonic(in)
 	p.callConv(site.CallConv)
 	p.attrs(site.ResultAttrs, false)
-	p.addrSpace(" ", p.f.Type(args[0]).Space(), "")
+	p.addrSpace(" ", p.types.AsPointer(p.f.Type(args[0])).Space(), "")
 	if p.str(" "); sig.Variadic {
 		p.typ(ir.Type(in.Aux))
 	} else {

@@ -70,6 +70,14 @@ func (p *printer) expression(in *ir.Inst, args []ir.Value) {
 // bits prints an OpConst.
 func (p *printer) bits(t ir.Type, bits uint64) {
 	switch {
+	case t.IsVector() && bits != 0 && p.typed:
+		p.members(t, t.Lanes(), func(int) {
+			p.typ(t.Elem())
+			p.str(" ")
+			p.scalar(t.Elem(), bits)
+		})
+	case t.Kind() == ir.KindHandle && p.types.Info(t).Len > 0:
+		p.str("zeroinitializer")
 	case t.IsVector() && bits != 0:
 		p.str("splat (")
 		p.typ(t.Elem())

@@ -135,3 +135,13 @@ func TestCooperationRefused(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+// A lane's id differs within a group, so no test of the launch may stand in for a check that depends on it.
+func TestStrayLaneIsCaught(t *testing.T) {
+	k := build(t, weft.Devices()[0], "kernel void k(global int *p) { p[get_sub_group_id() * 16 + get_sub_group_local_id()] = 1; }")
+	memory := make([]int32, 32)
+	wantError(t, k.Run(t.Context(), weft.Grid(32).Group(32), memory[:31:31]), "out of bounds")
+	if memory[31] != 0 {
+		t.Error("the stray write was made")
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/implicit"
 	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/opt"
 )
@@ -40,10 +41,14 @@ func MakePortable(f *ir.Func) (p *Portable, err error) {
 	p = &Portable{Func: f, objects: Check(f, Options{Sample: anyLaunch{f}, Exact: true, NoTable: true}).Objects}
 
 	params := len(f.Params)
-	report, sizes := f.AddParam(ir.Ptr(ir.Global)), make([]ir.Value, params)
+	add := func(name string, t ir.Type) ir.Value {
+		implicit.AddParams(f, implicit.Param{Name: name, Type: t})
+		return f.Params[len(f.Params)-1].Value
+	}
+	report, sizes := add("bounds.report", ir.Ptr(ir.Global)), make([]ir.Value, params)
 	for i := range params {
 		if device.KindOf(f, i) != device.Value {
-			p.sized, sizes[i] = append(p.sized, i), f.AddParam(ir.I64)
+			p.sized, sizes[i] = append(p.sized, i), add(device.ParamName(f, i)+".size", ir.I64)
 		}
 	}
 	r := reporter{Builder: ir.Builder{F: f}}

@@ -132,15 +132,6 @@ func (f *Func) IsDecl() bool { return len(f.Blocks) == 0 }
 // Result returns the type that f returns.
 func (f *Func) Result() Type { return f.Module.Types.Info(f.Sig).Elem }
 
-// AddParam gives f one more parameter, at the end.
-func (f *Func) AddParam(t Type) Value {
-	sig := *f.Module.Types.Info(f.Sig)
-	sig.Fields = append(slices.Clip(sig.Fields), t)
-	v := f.New(Inst{Op: OpParam, Type: t, Aux: uint32(len(f.Params))})
-	f.Sig, f.Params = f.Module.Types.Intern(sig), append(f.Params, Param{Value: v})
-	return v
-}
-
 // NumValues returns a bound on f's values, dead ones included.
 func (f *Func) NumValues() int { return len(f.insts) }
 

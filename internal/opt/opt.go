@@ -78,11 +78,24 @@ func Flatten(m *ir.Module) (*ir.Func, error) {
 			e.run("promote", "spaces", "sweep")
 		}
 		e.run("simplify", "sweep", "tidy", "compact")
+		e.limitLoops()
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &f, nil
+}
+
+// maxLoopDepth bounds how loops nest, since the work of placing phis grows with the cube of that.
+const maxLoopDepth = 128
+
+func (e *editor) limitLoops() {
+	for _, l := range e.forest().All {
+		if l.Depth > maxLoopDepth {
+			e.Pos = e.f.Inst(e.f.Terminator(l.Header)).Pos
+			e.refuse("loops nest deeper than the limit of %d", maxLoopDepth)
+		}
+	}
 }
 
 // maxRounds bounds the repeats of passes that open the way for each other.

@@ -119,7 +119,9 @@ func (p *promoter) placePhis() {
 			b := work[len(work)-1]
 			work = work[:len(work)-1]
 			for join := range frontiers.Of(b) {
-				if hasPhi[join] == n || x.fresh && (join == x.scope || !cfg.Dominates(x.scope, join)) {
+				// Outside its scope, a variable matters only if control can bring it back there.
+				outside := join == x.scope || !cfg.Dominates(x.scope, join)
+				if hasPhi[join] == n || outside && (x.fresh || len(f.Blocks[join].Succs) == 0 && join != x.scope) {
 					continue
 				}
 				phi := f.New(ir.Inst{Op: ir.OpPhi, Type: x.typ})
@@ -170,16 +172,21 @@ func (p *promoter) visit(v ir.Value) ir.Value {
 }
 
 func (p *promoter) feedPhis(s ir.Block) {
-	for _, phi := range p.f.Blocks[s].Insts {
-		n := p.index.get(phi)
-		if n == 0 {
-			return
+	insts := p.f.Blocks[s].Insts
+	if len(insts) == 0 || p.f.Op(insts[0]) != ir.OpPhi || p.index.get(insts[0]) == 0 {
+		return
+	}
+	for i, from := range p.f.Incoming(insts[0]) { // the added phis all list them in one order
+		if from != p.Block {
+			continue
 		}
-		value := p.current(&p.vars[n])
-		for i, from := range p.f.Incoming(phi) {
-			if from == p.Block {
-				p.f.Args(phi)[i] = value
+		for _, phi := range insts {
+			n := p.index.get(phi)
+			if n == 0 {
+				break
 			}
+			value := p.current(&p.vars[n])
+			p.f.Args(phi)[i] = value
 		}
 	}
 }

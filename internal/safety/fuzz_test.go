@@ -18,6 +18,7 @@ import (
 	"github.com/weftcompute/weft/internal/llvm"
 	"github.com/weftcompute/weft/internal/ptx"
 	"github.com/weftcompute/weft/internal/source"
+	"github.com/weftcompute/weft/internal/spirv"
 	"github.com/weftcompute/weft/internal/testenv"
 )
 
@@ -29,6 +30,16 @@ func FuzzOpenCLC(f *testing.F) { fuzz(f, nil) }
 func FuzzLLVM(f *testing.F) { fuzz(f, llvm.Print) }
 
 func FuzzBitcode(f *testing.F) { fuzz(f, llvm.WriteBitcode) }
+
+func FuzzSPIRV(f *testing.F) {
+	fuzz(f, func(w io.Writer, m *ir.Module) error {
+		data, err := spirv.Write(m, spirv.WriteOptions{})
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
+	})
+}
 
 // fuzz starts from small programs, which write turns into its format.
 func fuzz(f *testing.F, write func(io.Writer, *ir.Module) error) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/weftcompute/weft/internal/cpu"
 	"github.com/weftcompute/weft/internal/ptx"
 )
@@ -36,7 +38,11 @@ var shapes = []struct{ name, before, open, close, after string }{
 // memory for a statement should stay about the same.
 func BenchmarkScale(b *testing.B) {
 	for _, s := range shapes {
-		for _, n := range []int{*usualSize, 10 * *usualSize} {
+		sizes := []int{*usualSize, 10 * *usualSize}
+		if s.name == "deep-loops" {
+			sizes = []int{12, 120} // which is near the limit
+		}
+		for _, n := range sizes {
 			var open, closing strings.Builder
 			for i := range n {
 				fmt.Fprintln(&open, strings.ReplaceAll(s.open, "#", fmt.Sprint(i)))
@@ -46,11 +52,13 @@ func BenchmarkScale(b *testing.B) {
 			run := func(target string, compile func(b *testing.B) error) {
 				b.Run(fmt.Sprintf("%s/%s/%d", target, s.name, n), func(b *testing.B) {
 					b.ReportAllocs()
+					start := cpuTime()
 					for b.Loop() {
 						if err := compile(b); err != nil {
-							b.Skip(err)
+							b.Fatal(err)
 						}
 					}
+					b.ReportMetric(float64(cpuTime()-start)/1e6/float64(b.N), "cpu-ms/op")
 				})
 			}
 			run("cpu", func(b *testing.B) error {
@@ -61,6 +69,23 @@ func BenchmarkScale(b *testing.B) {
 				_, err := ptx.Listing(build(b, text).Module)
 				return err
 			})
+		}
+	}
+}
+
+// cpuTime is what the process has used, which other work on the machine does not add to.
+func cpuTime() int64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now) // every kernel has that clock
+	return now.Nano()
+}
+
+func TestLoopDepthIsLimited(t *testing.T) {
+	for depth, refused := range map[int]bool{128: false, 129: true} {
+		f := build(t, "kernel void test(global int *p) {"+strings.Repeat("while (p[0]++) {", depth)+strings.Repeat("}", depth+1))
+		_, err := cpu.Listing(f, "cpu:avx2", line(64, 64))
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "k:1: kernel test: loops nest deeper than the limit of 128") {
+			t.Errorf("%d loops gave %v", depth, err)
 		}
 	}
 }

@@ -49,6 +49,7 @@ const (
 	unproved
 	nearby // its index fits 32 bits
 	safe
+	emitted // with an earlier one
 )
 
 // Check makes sure that no access of f, which opt.Restructure has been through,
@@ -68,10 +69,12 @@ func Check(f *ir.Func, opts Options) Result {
 	}
 	verdicts := c.judge()
 	for _, b := range c.order {
+		rest := f.Blocks[b].Insts
 		c.rebuild(b, func(v ir.Value) {
-			if verdicts[v] == notAccess {
+			switch rest = rest[1:]; {
+			case verdicts[v] == notAccess:
 				f.Append(c.Block, v)
-			} else {
+			case verdicts[v] != emitted && !c.loadRun(v, rest, verdicts):
 				c.access(v, verdicts[v])
 			}
 		})
@@ -289,7 +292,7 @@ func (c *checker) guarded(v, ok ir.Value, object uint32, detail func() ir.Value)
 	}
 	good, bad, join := f.NewBlock(), f.NewBlock(), f.NewBlock()
 	c.CondBr(ok, good, bad)
-	c.Block = bad
+	c.Block, f.Blocks[bad].Cold = bad, true
 	c.Emit(ir.Inst{Op: ir.OpFault, Sub: uint8(fault), Aux: object<<sizeBits | uint32(accessSize(f, v))}, detail())
 	c.Br(join)
 	c.Block = good
@@ -319,7 +322,12 @@ func (c *checker) guarded(v, ok ir.Value, object uint32, detail func() ir.Value)
 	case t.Bits() < 32:
 		f.Set(v, ir.Inst{Op: ir.OpTrunc, Type: t}, phi)
 	default:
-		f.Set(v, ir.Inst{Op: ir.OpSelect, Type: t}, f.Bool(true), phi, phi)
+		c.alias(v, phi)
 	}
 	f.Append(join, v)
+}
+
+// alias makes v an instruction that folds to x.
+func (c *checker) alias(v, x ir.Value) {
+	c.f.Set(v, ir.Inst{Op: ir.OpSelect, Type: c.f.Type(x)}, c.f.Bool(true), x, x)
 }

@@ -38,7 +38,7 @@ func compact(e *editor) {
 		for k, s := range data.Succs {
 			data.Succs[k] = ir.Block(loops.Index(s))
 		}
-		f.Blocks[i] = ir.BlockData{Insts: make([]ir.Value, 0, len(data.Insts)), Succs: data.Succs}
+		f.Blocks[i] = ir.BlockData{Insts: make([]ir.Value, 0, len(data.Insts)), Succs: data.Succs, Cold: data.Cold}
 		for _, v := range data.Insts {
 			if args = args[:0]; g.Op(v) != ir.OpPhi {
 				args = operands(args, v)

@@ -115,9 +115,20 @@ func (e *emitter) forgetAll(values []ir.Value) {
 	}
 }
 
+// inHaste reports whether the current block should be short rather than fast.
+func (e *emitter) inHaste() bool {
+	return e.quick || e.cold != nil && e.k.cfg.Dominates(e.cold.block, e.region.at.block)
+}
+
 func (e *emitter) block(n *node) {
 	k := e.k
 	e.region.at = n
+	if k.isCold(n.block) {
+		if !e.inHaste() {
+			e.cold = n
+		}
+		e.F.Blocks[e.Block].Cold = true
+	}
 	insts := k.Blocks[n.block].Insts
 	for i := 0; i < len(insts); i++ {
 		v := insts[i]
@@ -278,7 +289,7 @@ func (k *kernel) weigh(n *node) weight {
 	if n.weight.insts > 0 {
 		return n.weight
 	}
-	w := weight{slow: n.loop != nil}
+	w := weight{slow: n.loop != nil || k.isCold(n.block)}
 	if n.loop == nil {
 		for _, v := range k.Blocks[n.block].Insts {
 			w.insts++

@@ -52,6 +52,7 @@ type version struct {
 	preheader ir.Block // of the tile's outermost loop, and unfinished; ir.Entry outside one
 	standIns  []standIn
 
+	cold      *node // the last outermost one
 	region    region
 	groupMask *variable // the work-items that the group's own control flow leaves active, or nil for all
 	mask      bundle    // the active work-items

@@ -123,7 +123,6 @@ func (e *emitter) frameQuery(t ir.Type, q ir.Query, dim int) ir.Value {
 // fault emits the ir.OpFault v.
 func (e *emitter) fault(v ir.Value) {
 	in := *e.k.Inst(v)
-	e.F.Blocks[e.Block].Cold = true
 	record, word := FrameFault, natural(ir.I64)
 	if ir.Fault(in.Sub) == ir.StrayRead {
 		record = FrameStrayRead

@@ -4,7 +4,7 @@ import "github.com/weftcompute/weft/internal/ir"
 
 // gather loads the lanes m of a into parts of type t.
 func (e *emitter) gather(a address, m ir.Value, t ir.Type, parts []ir.Value) {
-	if !e.quick && e.gathers < maxOpenGathers {
+	if !e.inHaste() && e.gathers < maxOpenGathers {
 		e.gathers++
 		e.gatherOpenly(a, m, t, parts)
 		return

@@ -49,11 +49,6 @@ func (e *emitter) some(parts []ir.Value) ir.Value {
 	return e.test(ir.OpAny, e.combine(ir.OpOr, parts))
 }
 
-// every returns whether all of the masks have all lanes set.
-func (e *emitter) every(parts []ir.Value) ir.Value {
-	return e.test(ir.OpAll, e.combine(ir.OpAnd, parts))
-}
-
 func (e *emitter) test(op ir.Op, m ir.Value) ir.Value {
 	if bits, ok := e.F.ConstBits(m); ok {
 		return e.F.Const(ir.I1, bits)

@@ -59,7 +59,7 @@ func (e *emitter) load(v ir.Value) bundle {
 // sure to be side by side.
 func (e *emitter) eitherWay(v ir.Value, a address, m ir.Value, parts []ir.Value, emit func(address)) {
 	size := int64(e.k.accessType(v).Bytes())
-	if s := e.k.shape(e.k.Arg(v, 0)); e.quick || s.fit != likely || s.stride != size || a.stride > size {
+	if s := e.k.shape(e.k.Arg(v, 0)); e.inHaste() || s.fit != likely || s.stride != size || a.stride > size {
 		emit(a)
 		return
 	}
@@ -105,7 +105,7 @@ const prefetchDistance = 512
 // The processor's own guesses stop at each page, and lose track of several streams.
 func (e *emitter) prefetch(v, p ir.Value, t ir.Type) {
 	k := e.k
-	if l := k.loops.Of(k.Inst(v).Block); e.quick || k.Type(k.Arg(v, 0)).Space() != ir.Global || l != nil && !k.isGridStride(l) {
+	if l := k.loops.Of(k.Inst(v).Block); e.inHaste() || k.Type(k.Arg(v, 0)).Space() != ir.Global || l != nil && !k.isGridStride(l) {
 		return
 	}
 	p = e.Offset(p, int64(prefetchDistance*t.Elem().Bytes()))

@@ -31,6 +31,7 @@ type model struct {
 	k      *kernel
 	target Target
 	loops  []loopModel // the first is for what is in no loop
+	odds   []float64   // by block: how likely one work-item is to get past the guards round it
 	paired []bool      // by value: it is an access to a record
 }
 
@@ -67,7 +68,7 @@ type loopModel struct {
 }
 
 func (k *kernel) newModel(target Target) *model {
-	m := &model{k: k, target: target, paired: make([]bool, k.NumValues())}
+	m := &model{k: k, target: target, paired: make([]bool, k.NumValues()), odds: make([]float64, len(k.Blocks))}
 	index := map[*analysis.Loop]int{nil: 0}
 	m.loops = append(m.loops, loopModel{})
 	for _, l := range k.loops.All {
@@ -77,7 +78,7 @@ func (k *kernel) newModel(target Target) *model {
 	depth := make([]float64, k.NumValues())
 	for _, b := range k.loops.Order {
 		l := &m.loops[index[k.loops.Of(b)]]
-		if k.faults(b) {
+		if m.odds[b] = k.odds(b, m.odds); m.odds[b] == 0 {
 			l.insts.add(varying(allDims), ir.I64, 4)
 			continue
 		}
@@ -106,7 +107,7 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 		if alone = branchCycles; s.dims != 0 && !k.isEdgeTest(k.Arg(v, 0), maxTestDepth) && !k.isPredictable(in.Block) {
 			alone = guessedCycles
 		}
-		if slices.ContainsFunc(k.Blocks[in.Block].Succs, k.faults) {
+		if slices.ContainsFunc(k.Blocks[in.Block].Succs, k.isCold) {
 			alone = 0 // the processor fuses it with its comparison
 		}
 		t, cycles = ir.I1, branchCycles
@@ -149,7 +150,7 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 	}
 	l.work.add(s, t, cycles)
 	l.insts.add(s, t, 1)
-	l.alone += alone
+	l.alone += alone * m.odds[in.Block]
 }
 
 // isPredictable reports whether b's branch is that of a loop that counts.
@@ -291,6 +292,9 @@ func (m *model) cycles(t Tile) (total float64) {
 	for i := range m.loops {
 		l := &m.loops[i]
 		cycles, wait, trips := l.alone, l.latency, 1.0
+		if t.Lanes == 1 && l.loop != nil {
+			wait *= m.odds[l.loop.Header]
+		}
 		if t.Lanes > 1 {
 			scalars, vectors := l.work.sum(t)
 			_, live := l.live.sum(t)
@@ -322,8 +326,24 @@ func (m *model) cycles(t Tile) (total float64) {
 	return total * float64(t.count(m.k.local))
 }
 
-func (k *kernel) faults(b ir.Block) bool {
-	return slices.ContainsFunc(k.Blocks[b].Insts, func(v ir.Value) bool { return k.Op(v) == ir.OpFault })
+func (k *kernel) isCold(b ir.Block) bool { return k.Blocks[b].Cold }
+
+// odds returns those of block b, given those of the blocks before it. A vector
+// runs a block if any lane does; a work-item by itself skips half of what depends on data.
+func (k *kernel) odds(b ir.Block, known []float64) float64 {
+	n := k.target(b)
+	switch {
+	case k.isCold(b):
+		return 0
+	case n.parent == nil:
+		return 1
+	}
+	above := n.parent.block
+	if end := k.Terminator(above); n.reach&dimX != 0 && n.parent.loop == nil && k.Op(end) == ir.OpCondBr &&
+		!k.isEdgeTest(k.Arg(end, 0), maxTestDepth) && !slices.ContainsFunc(k.Blocks[above].Succs, k.isCold) {
+		return max(known[above]/2, min(known[above], 0.25))
+	}
+	return known[above]
 }
 
 // trips guesses how often l goes round.

@@ -107,7 +107,7 @@ func (e *emitter) eachLane(m ir.Value, t ir.Type, parts []ir.Value, body laneRea
 		})
 	}
 	switch e.unrolled++; {
-	case e.quick || e.unrolled > maxUnrolled:
+	case e.inHaste() || e.unrolled > maxUnrolled:
 		some()
 	case e.isTrue(m):
 		all()

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weftcompute/weft/internal/analysis"
 	"github.com/weftcompute/weft/internal/ir"
 )
 
@@ -84,11 +85,17 @@ func (k *kernel) rankTiles(opts Options) []Tile {
 	for _, e := range all {
 		// The model is surest of tiles that differ only in shape.
 		alike := slices.ContainsFunc(tiles, func(t Tile) bool { return t.Lanes == e.Lanes && t.Cols*t.Rows == e.Cols*e.Rows })
-		if !alike && e.cycles <= modelError*all[0].cycles {
+		if !alike && (e.cycles <= modelError*all[0].cycles || e.Lanes == 1 && k.hasRaggedLoop() && e.cycles <= 2*modelError*all[0].cycles) {
 			tiles = append(tiles, e.Tile)
 		}
 	}
 	return tiles
+}
+
+// hasRaggedLoop reports whether lanes may leave a loop at different times. How many
+// of them are then idle depends on the data.
+func (k *kernel) hasRaggedLoop() bool {
+	return slices.ContainsFunc(k.loops.All, func(l *analysis.Loop) bool { return k.target(l.Header).fork&dimX != 0 })
 }
 
 // modelError is the factor by which the model may misjudge two tiles.

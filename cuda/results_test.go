@@ -5,14 +5,18 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/weftcompute/weft/bench/benchcase"
+	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/interp"
+	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/randkernel"
+	"github.com/weftcompute/weft/internal/source"
 	"github.com/weftcompute/weft/internal/testenv"
 )
 
@@ -21,14 +25,34 @@ var seeds = flag.Uint64("seeds", 50, "how many random kernels to run")
 func TestReports(t *testing.T) {
 	g := needGPU(t)
 	for _, r := range testenv.Reports(t) {
-		t.Run(r.Name, func(t *testing.T) {
-			out := make([]int32, len(r.Expect))
-			l := &device.Launch{Grid: gridOf([]int{r.Global}, []int{r.Local}), Args: []device.Arg{ints(out)}}
-			check(t, load(t, g, compile(t, r.Name, r.Source, ""), "test").Run(t.Context(), l))
-			if !slices.Equal(out, r.Expect) {
-				t.Errorf("got %v, want %v", out, r.Expect)
+		t.Run(r.Name, func(t *testing.T) { expect(t, g, r, compile(t, r.Name, r.Source, "")) })
+	}
+}
+
+func TestAcceptance(t *testing.T) {
+	g := needGPU(t)
+	for _, c := range testenv.Acceptance(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			var files []source.File
+			for _, path := range c.Paths {
+				data, err := os.ReadFile(path)
+				check(t, err)
+				files = append(files, source.File{Name: path, Data: data})
 			}
+			m, err := source.Build(clc.Options{}, files...)
+			check(t, err)
+			expect(t, g, c.Report, m)
 		})
+	}
+}
+
+func expect(t *testing.T, d device.Device, r testenv.Report, m *ir.Module) {
+	t.Helper()
+	out := make([]int32, len(r.Expect))
+	l := &device.Launch{Grid: gridOf([]int{r.Global}, []int{r.Local}), Args: []device.Arg{ints(out)}}
+	check(t, load(t, d, m, "test").Run(t.Context(), l))
+	if !slices.Equal(out, r.Expect) {
+		t.Errorf("got %v, want %v", out, r.Expect)
 	}
 }
 

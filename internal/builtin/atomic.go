@@ -68,6 +68,8 @@ func (c *call) atomic(op string) ir.Value {
 		return c.cast(update(ir.RMWXchg, c.bits(c.args[1]), 2), t)
 	case "cmpxchg":
 		return swap(c.args[1], c.args[2], access(ir.Relaxed, ir.Relaxed, 3))
+	case "swap": // of SPIR-V
+		return c.cast(swap(c.bits(c.args[1]), c.args[2], access(c.order(3), c.order(4).Without(ir.Release), 5)), t)
 	case "compare_exchange_strong", "compare_exchange_weak":
 		expected := c.Load(bitsType(t), c.args[1], natural)
 		old := swap(expected, c.args[2], access(c.order(3), c.order(4).Without(ir.Release), 5))

@@ -13,7 +13,7 @@ import (
 //	I, F, A  the integer, floating-point or any type; one type throughout
 //	e        the elements of that type
 //	n, b     i32 or i1, with as many lanes
-//	i        any integer type with as many lanes
+//	i, f     any integer or floating-point type with as many lanes
 //	k, S, p  a scalar integer; a float or a double; a pointer
 //	-        void
 //	O, P, X  the struct of that type and b, itself again, or n
@@ -156,6 +156,8 @@ func fits(types *ir.Types, t, main ir.Type, letter byte) bool {
 		return t == main.WithElem(ir.I1)
 	case 'i':
 		return t.IsInt() && t == main.WithElem(t.Elem())
+	case 'f':
+		return t.IsFloat() && t == main.WithElem(t.Elem())
 	case 'k':
 		return t.IsInt() && !t.IsVector()
 	case 'p':

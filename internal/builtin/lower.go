@@ -11,6 +11,9 @@ import (
 // lower emits the call's meaning and returns its result. What takes a few
 // operations is listed here; the rest is in the library.
 func (c *call) lower() ir.Value {
+	if c.emit != nil {
+		return c.emit(c)
+	}
 	f, a := c.F, c.args
 	switch name := c.Stem; name {
 	// Hints.
@@ -56,6 +59,8 @@ func (c *call) lower() ir.Value {
 		return c.barrier()
 	case "mem_fence", "read_mem_fence", "write_mem_fence":
 		return c.fence(a[0], ir.AcqRel, ir.ScopeDevice)
+	case "get_fence":
+		return c.fenceFor(a[0])
 	case "atomic_work_item_fence":
 		return c.fence(a[0], c.order(1), c.scope(2))
 

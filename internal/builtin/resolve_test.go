@@ -109,12 +109,6 @@ func TestEverySignature(t *testing.T) {
 			if strings.Contains(name, "matrix_mad") || strings.Contains(name, "clustered_reduce") {
 				continue // these ask more of their callers; TestSubGroups and TestMatrixProducts call them
 			}
-			if name == "get_fence" {
-				if err := builtin.Resolve(callers(name), builtin.CPU); err == nil || !strings.Contains(err.Error(), name+" is not supported") {
-					t.Errorf("%s: got %v, want it refused", name, err)
-				}
-				continue
-			}
 			for _, target := range targets {
 				checkResolved(t, callers(name), target)
 			}
@@ -151,7 +145,10 @@ func TestRefusals(t *testing.T) {
 		{"<2 x float>", "llvm.convert.from.fp16.v2f32", "i16", "is declared with the wrong type"},
 		{"i32", "llvm.x86.rdpid", "i32", "the intrinsic llvm.x86.rdpid is not supported"},
 		{"i32", "printf", "i32", "printf is called without a format"},
-		{"ptr", "__to_global", "ptr", "__to_global is not supported"},
+		{"ptr", "__to_global", "i32", "__to_global is declared with the wrong type"},
+		{"i32", "_Z18__spirv_AtomicIAddi", "i32", "__spirv_AtomicIAdd is declared with the wrong type"},
+		{"i32", "__spirv_ocl_s_min", "i32", "__spirv_ocl_s_min is declared with the wrong type"},
+		{"i32", "__spirv_ReadPipe", "i32", "__spirv_ReadPipe is not supported"},
 	} {
 		m, err := llvm.Parse("test.ll", fmt.Sprintf(
 			"declare %s @%s(%s)\ndefine void @f(%[3]s %%x) {\n%%y = call %[1]s @%[2]s(%[3]s %%x)\nret void\n}", c.result, c.callee, c.param))

@@ -16,6 +16,8 @@ type meaning struct {
 	first   signature.Type // the first parameter of an OpenCL C builtin
 	signed  bool           // its integers are
 	refusal string         // why it cannot be called
+
+	emit func(*call) ir.Value // if the Stem does not say all
 }
 
 func refuse(format string, args ...any) *meaning {
@@ -36,14 +38,18 @@ func meaningOf(f *ir.Func) *meaning {
 	if m := spirvGroupMeaning(f); m != nil {
 		return m
 	}
-	name, params, mangled := signature.Demangle(f.Name)
+	name, _ := signature.BaseName(f.Name)
+	if m := spaceMeaning(f, name); m != nil {
+		return m
+	}
+	if strings.HasPrefix(name, spirvPrefix) {
+		return spirvMeaning(f, name)
+	}
+	symbol, _, _ := strings.Cut(f.Name, ".") // LLVM numbers overloads that mangle alike
+	name, params, mangled := signature.Demangle(symbol)
 	if !mangled {
 		name = f.Name
 	}
-	if isUnsupported(name) {
-		return refuse("%s is not supported", name)
-	}
-	name = strings.TrimPrefix(name, "__spirv_ocl_")
 	overloads := signature.Overloads(name)
 	if !mangled || overloads == nil {
 		return refuse("function %s is declared but not defined", describe(name, params, mangled))
@@ -95,15 +101,6 @@ func overloadFor(name string, params []signature.Type, overloads []signature.Sig
 }
 
 func isPointer(t signature.Type) bool { return t.Pointer }
-
-// isUnsupported reports whether name is a builtin that has no meaning here.
-func isUnsupported(name string) bool {
-	switch strings.TrimPrefix(strings.TrimPrefix(name, "__spirv_ocl_"), "__") {
-	case "to_global", "to_local", "to_private", "get_fence":
-		return true
-	}
-	return strings.HasPrefix(name, "__spirv_") && !strings.HasPrefix(name, "__spirv_ocl_")
-}
 
 func describe(name string, params []signature.Type, mangled bool) string {
 	if !mangled {

@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/weftcompute/weft/internal/builtin/signature"
@@ -22,12 +21,7 @@ const (
 
 // spirvGroupMeaning returns the meaning of f, or nil if it is no group instruction.
 func spirvGroupMeaning(f *ir.Func) *meaning {
-	name := f.Name
-	if rest, ok := strings.CutPrefix(name, "_Z"); ok { // maybe a template, whose types the call shows anyway
-		name = strings.TrimLeft(rest, "0123456789")
-		n, _ := strconv.Atoi(rest[:len(rest)-len(name)])
-		name = name[:min(max(n, 0), len(name))]
-	}
+	name, _ := signature.BaseName(f.Name)
 	name, ok := strings.CutPrefix(name, "__spirv_")
 	name, _, _ = strings.Cut(name, "_") // the type of the result may follow
 	if !ok || unscopedName(name) == "" && scopedName(name) == "" && !isMatrixInstruction(name) {

@@ -219,6 +219,8 @@ func (c *compiler) instruction(v ir.Value) action {
 		return c.access(v)
 	case ir.OpMemCopy, ir.OpMemSet:
 		return c.block(v)
+	case ir.OpSpaceOf:
+		return c.spaceOf(v)
 	case ir.OpQuery:
 		return c.query(v)
 	case ir.OpFault:

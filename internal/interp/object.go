@@ -29,6 +29,20 @@ const (
 	gap         = 8
 )
 
+func (c *compiler) spaceOf(v ir.Value) action {
+	to, p := c.spans[v].start, c.arg(v, 0).start
+	return func(_ *item, r []cell) {
+		space := ir.Global
+		switch r[p].bits &^ (localBase - 1) {
+		case localBase:
+			space = ir.Local
+		case privateBase:
+			space = ir.Private
+		}
+		r[to] = cell{bits: uint64(space)}
+	}
+}
+
 // A variable describes an object, apart from where it lies.
 type variable struct {
 	kind, name  string

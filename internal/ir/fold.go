@@ -48,6 +48,9 @@ func (b *Builder) Reset() {
 
 // fold returns a simpler value for the pure instruction in, or None.
 func (b *Builder) fold(in *Inst, args []Value) Value {
+	if in.Op == OpSpaceOf {
+		return b.foldSpaceOf(args[0])
+	}
 	if !in.Op.IsLanewise() {
 		return b.foldShape(in, args)
 	}

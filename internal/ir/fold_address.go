@@ -61,3 +61,15 @@ func (b *Builder) variablePart(x Value, depth int) Value {
 		return b.Binary(in.Op, b.variablePart(in.arg[0], depth-1), in.arg[1])
 	}
 }
+
+// foldSpaceOf knows the space of a generic pointer that is cast from another.
+func (b *Builder) foldSpaceOf(p Value) Value {
+	if b.F.Op(p) != OpAddrSpaceCast {
+		return None
+	}
+	space := b.F.Type(b.F.Arg(p, 0)).Space()
+	if space == Constant {
+		space = Global
+	}
+	return b.F.Int(I32, int64(space))
+}

@@ -123,6 +123,7 @@ const (
 	OpQuery   // Sub is a Query and Aux its dimension; i64, or i32 where that is known to hold it
 	OpBound   // Sub is a Bound and Aux the object that it is about; i64, or i32 where that is known to hold it
 	OpFault   // i64 detail; tells the host of the Fault in Sub, at Pos, and goes on; Aux is as that says
+	OpSpaceOf // the Space that a generic pointer leads into, as an i32; Global also for constants and null
 	OpFence   // Aux is an Access
 	OpBarrier // waits for the work-group and orders its local and global memory
 
@@ -310,6 +311,7 @@ var ops = [256]struct {
 	OpQuery:   {"query", 0, pure},
 	OpBound:   {"bound", 0, pure},
 	OpFault:   {"fault", 1, reports},
+	OpSpaceOf: {"spaceof", 1, pure},
 	OpFence:   {"fence", 0, reads | writes},
 	OpBarrier: {"barrier", 0, reads | writes},
 

@@ -354,6 +354,9 @@ func (c *verifier) workItem(in *Inst, detail Type) Type {
 		c.require(Bound(in.Sub) <= BoundCount, "unknown bound")
 		c.need(in.Type == I32 || in.Type == I64, in.Op, "to give i32 or i64", in.Type)
 		return in.Type
+	case OpSpaceOf:
+		c.same("the pointer", detail, Ptr(Generic))
+		return I32
 	case OpFault:
 		c.same("the detail", detail, I64)
 	case OpFence:

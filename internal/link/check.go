@@ -1,7 +1,6 @@
 package link
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,16 +11,15 @@ import (
 
 // A checker walks what the kernels use. The rest may lack symbols, as libraries do.
 type checker struct {
-	m       *ir.Module
-	origins origins
-	work    []symbol
-	queued  map[*ir.Symbol]bool
-	data    []bool // the constants of m.Data that have been seen
+	m      *ir.Module
+	work   []symbol
+	queued map[*ir.Symbol]bool
+	data   []bool // the constants of m.Data that have been seen
 }
 
 // checkKernels refuses missing symbols and what no device has, and makes a missing weak symbol null.
 func checkKernels(m *ir.Module, from origins) error {
-	c := checker{m: m, origins: from, queued: map[*ir.Symbol]bool{}, data: make([]bool, m.Data.NumValues())}
+	c := checker{m: m, queued: map[*ir.Symbol]bool{}, data: make([]bool, m.Data.NumValues())}
 	for _, f := range m.Funcs {
 		if s := funcSymbol(f); s.isKernel() {
 			c.queue(s)
@@ -29,8 +27,7 @@ func checkKernels(m *ir.Module, from origins) error {
 	}
 	for i := 0; i < len(c.work); i++ {
 		if err := c.symbol(c.work[i]); err != nil {
-			s := c.work[i]
-			return fmt.Errorf("%s: in %s: %w", cmp.Or(c.origins[s.Symbol], m.Name), s.Name, err)
+			return from.locate(m, c.work[i].Symbol, err)
 		}
 	}
 	return nil
@@ -45,6 +42,9 @@ func (c *checker) queue(s symbol) {
 func (c *checker) symbol(s symbol) error {
 	if s.fn == nil {
 		return c.value(c.m.Data, c.data, s.global.Init)
+	}
+	if err := refusalOf(s.fn); err != nil {
+		return err
 	}
 	seen := make([]bool, s.fn.NumValues())
 	for _, p := range s.fn.Params {

@@ -1,13 +1,16 @@
 // Package link makes one module of several.
 //
-// Each module is first brought to weft's one target (target.go). Then every
-// visible name is bound to its strongest definition (symbols.go), and what the
-// result exports is copied with all that it uses (merge.go). Last, the kernels
-// are checked to be whole (check.go).
+// The modules are first brought to one target (target.go): its handles, pointer
+// width, address spaces and builtins, a file each. Then every visible name is bound
+// to its strongest definition (symbols.go), and what the result exports is copied
+// with all that it uses (merge.go). Calls are made to pass values as their callees
+// take them (abi.go). Last, the kernels are checked to be whole (check.go).
 package link
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/weftcompute/weft/internal/ir"
@@ -16,7 +19,7 @@ import (
 // Link returns a module whose kernels lack nothing but builtins, and whose symbols
 // have names that differ. It takes ownership of modules, which must pass [ir.Verify].
 func Link(modules ...*ir.Module) (*ir.Module, error) {
-	m, origins, err := combine(modules)
+	m, origins, err := combine(modules, true)
 	if err == nil {
 		err = checkKernels(m, origins)
 	}
@@ -27,22 +30,34 @@ func Link(modules ...*ir.Module) (*ir.Module, error) {
 }
 
 // Partial is [Link] for a module that will be written out or linked again, and so may lack symbols.
+// It has 32-bit pointers if all the modules do.
 func Partial(modules ...*ir.Module) (*ir.Module, error) {
-	m, _, err := combine(modules)
-	return m, err
+	m, from, err := combine(modules, false)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range m.Funcs {
+		if err := refusalOf(f); err != nil {
+			return nil, from.locate(m, &f.Symbol, err)
+		}
+	}
+	return m, nil
 }
 
 // origins names the module that each symbol came from, where there were several.
 type origins map[*ir.Symbol]string
 
-func combine(modules []*ir.Module) (*ir.Module, origins, error) {
+// locate says where a fault in s is.
+func (o origins) locate(m *ir.Module, s *ir.Symbol, err error) error {
+	return fmt.Errorf("%s: in %s: %w", cmp.Or(o[s], m.Name), s.Name, err)
+}
+
+func combine(modules []*ir.Module, toRun bool) (*ir.Module, origins, error) {
 	if len(modules) == 0 {
 		return nil, nil, errors.New("there is nothing to link")
 	}
-	for _, m := range modules {
-		if err := normalise(m); err != nil {
-			return nil, nil, err
-		}
+	if err := normalise(modules, toRun); err != nil {
+		return nil, nil, err
 	}
 	m, from := modules[0], origins(nil)
 	if len(modules) > 1 {
@@ -51,6 +66,8 @@ func combine(modules []*ir.Module) (*ir.Module, origins, error) {
 			return nil, nil, err
 		}
 	}
+	adaptCalls(m)
+	mendCasts(m)
 	makeNamesUnique(m)
 	return m, from, nil
 }

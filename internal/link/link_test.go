@@ -48,6 +48,15 @@ func f(linkage string, result int) string {
 	return fmt.Sprintf("define %s i32 @f() { ret i32 %d }\n", linkage, result)
 }
 
+func kernel(body string) string {
+	return "define spir_kernel void @k(ptr addrspace(1) %p) {\n" + body + "\n ret void }\n"
+}
+
+const (
+	narrow = "target triple = \"spir-unknown-unknown\"\n%node = type { ptr addrspace(1), i32 }\n"
+	nvptx  = "target triple = \"nvptx64-nvidia-cuda\"\n"
+)
+
 func TestLink(t *testing.T) {
 	for _, c := range []struct {
 		name       string
@@ -79,11 +88,46 @@ func TestLink(t *testing.T) {
 		},
 		{
 			"missing weak is null",
-			[]string{"@w = extern_weak global i8\ndefine spir_kernel void @k(ptr %p) { store ptr @w, ptr %p\n ret void }"},
-			[]string{"store ptr null"}, nil,
+			[]string{"@w = extern_weak addrspace(1) global i8\n" + kernel("store ptr addrspace(1) @w, ptr addrspace(1) %p")},
+			[]string{"store ptr addrspace(1) null"}, nil,
 		},
 		{"builtins stay", []string{strings.ReplaceAll(callsF, "@f", "@_Z12get_work_dimv"), ""}, []string{"declare i32 @_Z12get_work_dimv"}, nil},
 		{"only kernels must be whole", []string{strings.ReplaceAll(callsF, "spir_kernel", ""), ""}, []string{"declare i32 @f"}, nil},
+		{"clean SPIR keeps its spaces", []string{kernel("%a = alloca i8\nstore i8 0, ptr %a")}, []string{"store i8 0, ptr %a"}, []string{"addrspace(4)"}},
+		{
+			"a cast from 0 to 3",
+			[]string{"define void @g(ptr %p) { addrspacecast ptr %p to ptr addrspace(3)\n ret void }"},
+			[]string{"addrspacecast ptr addrspace(4) %p to ptr addrspace(3)"}, nil,
+		},
+		{
+			"a cast from 1 to 3",
+			[]string{kernel("addrspacecast ptr addrspace(1) %p to ptr addrspace(3)")},
+			[]string{"%p to ptr addrspace(4)", "addrspacecast ptr addrspace(4) %1 to ptr addrspace(3)"}, nil,
+		},
+		{
+			"a kernel of CUDA",
+			[]string{nvptx + `@c = addrspace(4) constant float 1.0
+				declare float @__nv_sinf(float)
+				define void @k(ptr %p) { %x = load float, ptr addrspace(4) @c
+				  call void @llvm.nvvm.membar.gl()
+				  %y = call float @__nv_sinf(float %x)
+				  call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+				  ret void }
+				!nvvm.annotations = !{!{ptr @k, !"kernel", i32 1}}`},
+			[]string{"spir_kernel void @k(ptr addrspace(1) %p)", "@c = addrspace(1) constant", "@_Z3sinf(float %x)", "@_Z12get_group_idj(i32 2)", "(i32 3, i32 5, i32 2)", "spir64"},
+			nil,
+		},
+		{
+			"a lane of a built-in variable",
+			[]string{"@__spirv_BuiltInWorkgroupId = external addrspace(1) constant <3 x i64>\n" +
+				kernel("%y = getelementptr i8, ptr addrspace(1) @__spirv_BuiltInWorkgroupId, i64 8\nload i64, ptr addrspace(1) %y")},
+			[]string{"@_Z26__spirv_BuiltInWorkgroupIdi(i32 1)", "getelementptr i8, ptr %1, i64 8"}, nil,
+		},
+		{
+			"a whole copy grows with its pointers",
+			[]string{narrow + kernel("%a = alloca %node, align 4\ncall void @llvm.memset.p0.i32(ptr %a, i8 0, i32 8, i1 false)")},
+			[]string{"alloca %node, align 8", "i32 16, i1 false", "spir64"}, nil,
+		},
 		{"triple", []string{"", `target triple = "spirv64v1.6-unknown-unknown"`}, []string{"spirv64v1.6"}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -103,7 +147,7 @@ func TestLink(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	kernel := func(body string) string { return "define spir_kernel void @k(ptr %p) {\n" + body + "\n ret void }\n" }
+	const fourBytes = "a.ll: in k: it depends on pointers having 4 bytes: "
 	for want, texts := range map[string][]string{
 		"there is nothing to link":                                      nil,
 		"a.ll: in k: the function f is not defined":                     {callsF},
@@ -112,12 +156,19 @@ func TestRefusals(t *testing.T) {
 		"the function f is defined in both a.ll and c.ll":               {f("", 1), callsF, f("", 2)},
 		"f is a function in a.ll, but a variable in b.ll":               {callsF, "@f = global i8 0"},
 		"the function f has type i32 () in a.ll, but void (i8) in b.ll": {callsF, "define void @f(i8) { ret void }"},
-		"the variable v is in address space 0 in a.ll, but 1 in b.ll":   {"@v = external global i8\n@p = global ptr @v", "@v = addrspace(1) global i8 0"},
-		`b.ll: the target "nvptx64-nvidia-cuda" is not supported`:       {"", `target triple = "nvptx64-nvidia-cuda"`},
-		`a.ll: the data layout "p:32:32" is not supported`:              {`target datalayout = "e-p:32:32"`},
-		"a.ll: in k: address space 77 is not supported":                 {kernel("addrspacecast ptr %p to ptr addrspace(77)")},
+		"the variable v is in address space 3 in a.ll, but 1 in b.ll":   {"@v = external addrspace(3) global i8\n@p = global ptr addrspace(3) @v", "@v = addrspace(1) global i8 0"},
+		`b.ll: the target "amdgcn" is not supported`:                    {"", `target triple = "amdgcn"`},
+		`a.ll: the data layout "p:16:16" is not supported`:              {`target datalayout = "e-p:16:16"`},
+		"the function f has type i32 () in a.ll, but float () in b.ll":  {callsF, "define float @f() { ret float 0.0 }"},
+		fourBytes + "it makes a pointer":                                {narrow + kernel("%i = ptrtoint ptr addrspace(1) %p to i32\ninttoptr i32 %i to ptr addrspace(1)")},
+		fourBytes + "it reaches memory of type %node as i8":             {narrow + kernel("%a = alloca %node\ngetelementptr i8, ptr %a, i32 4")},
+		fourBytes + "it reaches memory of type %node as i32":            {narrow + kernel("%a = alloca %node\nload i32, ptr %a")},
+		fourBytes + "it copies or fills a part":                         {narrow + kernel("%a = alloca %node\ncall void @llvm.memset.p0.i32(ptr %a, i8 0, i32 4, i1 false)")},
+		fourBytes + "the host passes":                                   {narrow + "define spir_kernel void @k(ptr byval(%node) %p) { ret void }"},
+		"a.ll: in k: the address of a built-in variable":                {"@__spirv_BuiltInWorkDim = external addrspace(1) constant i32\n" + kernel("store ptr addrspace(1) @__spirv_BuiltInWorkDim, ptr addrspace(1) %p")},
+		"a.ll: in k: address space 77 is not supported":                 {kernel("addrspacecast ptr addrspace(1) %p to ptr addrspace(77)")},
 		"a.ll: in k: inline assembly is not supported":                  {kernel(`call void asm "nop", ""()`)},
-		"a.ll: in k: indirectbr is not supported":                       {kernel("indirectbr ptr %p, [label %b]\nb:")},
+		"a.ll: in k: indirectbr is not supported":                       {kernel("indirectbr ptr addrspace(1) %p, [label %b]\nb:")},
 		"b.ll: the list l cannot be joined":                             {"@l = appending global [1 x i8] undef", "@l = appending global [1 x i16] undef"},
 	} {
 		if _, err := link.Link(modules(t, texts...)...); err == nil || !strings.HasPrefix(err.Error(), want) {
@@ -130,6 +181,14 @@ func TestPartialKeepsImports(t *testing.T) {
 	m, err := link.Partial(modules(t, callsF, "")...)
 	if err != nil || !m.Func("f").IsDecl() {
 		t.Fatalf("got %v, want a declaration of f", err)
+	}
+}
+
+func TestPartialIsAsWideAsItsWidestModule(t *testing.T) {
+	for want, texts := range map[string][]string{"spir-unknown-unknown": {narrow, narrow}, "spir64-unknown-unknown": {narrow, nvptx}} {
+		if m, err := link.Partial(modules(t, texts...)...); err != nil || m.Triple != want {
+			t.Errorf("got %v, want a module for %s", err, want)
+		}
 	}
 }
 

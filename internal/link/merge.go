@@ -25,6 +25,7 @@ func merge(modules []*ir.Module) (*ir.Module, origins, error) {
 	}
 	l := &merger{out: ir.NewModule(modules[0].Name), chosen: chosen, copiers: map[*ir.Module]*ir.Copier{}, origins: origins{}}
 	for _, m := range modules {
+		pinCalls(m)
 		c := ir.NewCopier(m, l.out)
 		c.KeepMeta, c.BindFunc = true, l.bindFunc
 		c.BindGlobal = func(g *ir.GlobalVar) *ir.GlobalVar { return l.bindGlobal(globalSymbol(m, g)) }
@@ -43,6 +44,9 @@ func merge(modules []*ir.Module) (*ir.Module, origins, error) {
 	}
 	if l.err != nil {
 		return nil, nil, l.err
+	}
+	for f := range bodies(l.out) {
+		placeSymbols(f)
 	}
 	return l.out, l.origins, nil
 }
@@ -85,12 +89,25 @@ func (l *merger) bindFunc(f *ir.Func) *ir.Func {
 		return g
 	}
 	g := l.copiers[to.module].Func(to.fn)
-	if c.Type(f.Sig) != g.Sig {
+	if c.Type(f.Sig) != g.Sig && !l.canCall(f, g) {
 		l.fail("the function %s has type %s in %s, but %s in %s",
 			f.Name, f.Module.Types.String(f.Sig), f.Module.Name, to.module.Types.String(to.fn.Sig), to.module.Name)
 	}
 	l.checkSpaces(funcSymbol(f), to)
 	return g
+}
+
+// canCall reports whether the calls of f, of another module, can be made calls of g.
+func (l *merger) canCall(f, g *ir.Func) bool {
+	c := l.copiers[f.Module]
+	from := conventionOfFunc(f)
+	from.result = slot{c.Type(from.result.t), c.Type(from.result.memory)}
+	for i, s := range from.params {
+		from.params[i] = slot{c.Type(s.t), c.Type(s.memory)}
+	}
+	m := matcher{&l.out.Types, l.chosen[f.Name].isDecl() && mayBeBuiltin(funcSymbol(f))}
+	_, ok := m.match(from, conventionOfFunc(g))
+	return ok
 }
 
 func (l *merger) bindGlobal(s symbol) *ir.GlobalVar {
@@ -112,10 +129,13 @@ func (l *merger) bindGlobal(s symbol) *ir.GlobalVar {
 }
 
 func (l *merger) checkSpaces(s, to symbol) {
-	if s.Space != to.Space {
+	if s.Space != to.Space && (s.fn != nil || !isShared(s.Space) || !isShared(to.Space)) {
 		l.fail("the %s %s is in address space %d in %s, but %d in %s", s.kind(), s.Name, s.Space, s.module.Name, to.Space, to.module.Name)
 	}
 }
+
+// isShared reports whether s is one of the two spaces of the memory that all work-items see.
+func isShared(s ir.Space) bool { return s == ir.Global || s == ir.Constant }
 
 // maxListLen bounds the lists that are joined, since a few bytes declare one of any length.
 const maxListLen = 1 << 20

@@ -48,13 +48,13 @@ func disassembled(t *testing.T, data []byte) string {
 }
 
 var (
-	intrinsics = regexp.MustCompile(`(?m)^declare .*@llvm\.(lifetime|mem|dbg).*$`)
+	intrinsics = regexp.MustCompile(`(?m)^declare .*@llvm\.(lifetime|mem|dbg).*$|, target_mem.: none`)
 	fileNames  = regexp.MustCompile(`(?m)^(; ModuleID|source_filename).*\n`)
 
 	// What LLVM 15 cannot state, and so is not written.
 	newerThan15 = regexp.MustCompile(`\b(nneg|samesign|nusw|getelementptr nuw|trunc n[su]w|(fptrunc|fpext) (fast|nnan|contract|reassoc)|range\(|` +
 		`nofpclass|initializes|writable|dead_on|memory\(|captures\(|dbg_assign|atomGroup|keyInstructions|inbounds nuw \(|nocreateundef)|inbounds nuw \(`)
-	notInBitcode = regexp.MustCompile(`\bblockaddress\(`)
+	notKept = regexp.MustCompile(`\b(blockaddress\(|ptrtoaddr)`)
 )
 
 func reassembled(t *testing.T, text string) string {
@@ -189,7 +189,7 @@ func TestCorpusAsBitcode(t *testing.T) {
 	n := 0
 	for _, dir := range []string{"corpus/parse", "corpus/to-spirv"} {
 		eachSharedModule(t, dir, func(t *testing.T, text string) {
-			if n++; n%120 != 0 && !*wholeCorpus || notInBitcode.MatchString(text) {
+			if n++; n%120 != 0 && !*wholeCorpus || notKept.MatchString(text) {
 				t.Skip("not in the sample; use -corpus")
 			}
 			llvmTool(t, "llvm-dis", string(written(t, parsed(t, text))))

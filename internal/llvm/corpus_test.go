@@ -94,14 +94,7 @@ func accepts(t *testing.T, version int, text string) bool {
 
 func versionedTool(t *testing.T, tool string, version int, input string, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, tool+"-"+strconv.Itoa(version)), args...)
-	var messages strings.Builder
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &messages
-	output, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", tool, err, &messages)
-	}
-	return string(output)
+	return testenv.Filter(t, input, tool+"-"+strconv.Itoa(version), args...)
 }
 
 // The order of the predecessors in a block's comment is that of its uses, which is not part of the module.

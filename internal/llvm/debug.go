@@ -191,7 +191,7 @@ var enumerations = sync.OnceValue(func() map[string]*enumeration {
 
 // spell returns the name of n, or of its flags, with a number for what has none.
 func (e *enumeration) spell(n uint64) string {
-	if name, ok := e.names[n]; ok {
+	if name, ok := e.names[n]; ok && (n != 0 || e.masks == nil) { // LLVM does not read the names of no flags
 		return name
 	}
 	var parts []string

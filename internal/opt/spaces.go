@@ -13,6 +13,8 @@ func inferSpaces(e *editor) {
 	in := func(t ir.Type, p ir.Value) ir.Value {
 		if f.IsUndef(p) {
 			return f.Undef(t)
+		} else if isNull(f, p) {
+			return f.Zero(t)
 		} else if q := named.get(p); q != ir.None {
 			return q
 		}
@@ -46,6 +48,8 @@ func inferSpaces(e *editor) {
 			p = args[0]
 		case ir.OpPtrAdd:
 			p = e.Binary(ir.OpPtrAdd, in(t, args[0]), args[1])
+		case ir.OpLoad: // memory still holds a generic pointer
+			p = e.inSpace(e.Emit(inst, args...), t)
 		case ir.OpSelect:
 			p = e.Select(args[0], in(t, args[1]), in(t, args[2]))
 		default:
@@ -63,40 +67,93 @@ func inferSpaces(e *editor) {
 	})
 }
 
-// findSpaces returns the type that each generic pointer could have.
+func isNull(f *ir.Func, p ir.Value) bool { return f.Op(p) == ir.OpConst && f.Inst(p).Bits() == 0 }
+
+// findSpaces returns the type that each generic pointer could have. Null fits any.
 func (e *editor) findSpaces() table[ir.Type] {
 	f, generic := e.f, ir.Ptr(ir.Generic)
-	inferred := make(table[ir.Type], f.NumValues()) // Void until something is known
+	inferred := make(table[ir.Type], f.NumValues()) // Void until something is known; of a list, that of its elements
+	lists := e.pointerLists()
+	meet := func(t ir.Type, a ir.Value, nullFits bool) ir.Type {
+		from := inferred[a]
+		if f.Type(a) == generic && f.Inst(a).Block == ir.NoBlock && (!nullFits || !f.IsUndef(a) && !isNull(f, a)) {
+			from = generic
+		}
+		switch {
+		case t == ir.Void:
+			return from
+		case from != ir.Void && from != t:
+			return generic
+		}
+		return t
+	}
 	for again := true; again; {
 		again = false
 		for _, b := range e.flow().Order {
 			for _, v := range f.Blocks[b].Insts {
-				if f.Type(v) != generic {
-					continue
-				}
 				t := ir.Void
-				switch op := f.Op(v); op {
-				case ir.OpAddrSpaceCast:
+				switch op := f.Op(v); {
+				case op == ir.OpStore && lists.get(f.Arg(v, 0)) != ir.None:
+					list := lists[f.Arg(v, 0)]
+					t = meet(inferred[list], f.Arg(v, 1), true)
+					again, inferred[list] = again || t != inferred[list], t
+					continue
+				case f.Type(v) != generic:
+					continue
+				case op == ir.OpAddrSpaceCast:
 					t = f.Type(f.Arg(v, 0))
-				case ir.OpPtrAdd, ir.OpSelect, ir.OpPhi:
+				case op == ir.OpLoad && lists.get(f.Arg(v, 0)) != ir.None:
+					t = inferred[lists[f.Arg(v, 0)]]
+				case op == ir.OpPtrAdd || op == ir.OpSelect || op == ir.OpPhi:
 					for _, a := range f.Args(v) {
-						from := inferred[a]
-						if f.Type(a) == generic && f.Inst(a).Block == ir.NoBlock && (op == ir.OpPtrAdd || !f.IsUndef(a)) {
-							from = generic
-						}
-						if t == ir.Void {
-							t = from
-						} else if from != ir.Void && from != t {
-							t = generic
-						}
+						t = meet(t, a, op != ir.OpPtrAdd)
 					}
 				default:
 					t = generic
 				}
-				again = again || t != inferred[v] && (inferred[v] != ir.Void || f.Op(v) == ir.OpPhi)
+				again = again || t != inferred[v]
 				inferred[v] = t
 			}
 		}
 	}
+	for v, list := range lists {
+		if list == ir.Value(v) {
+			inferred[v] = ir.Void
+		}
+	}
 	return inferred
+}
+
+// pointerLists finds the private variables that are only indexed, and that nothing but
+// generic pointers is stored in or loaded from. It maps each pointer into one to the variable.
+func (e *editor) pointerLists() table[ir.Value] {
+	f, generic := e.f, ir.Ptr(ir.Generic)
+	if !e.has(func(_ ir.Value, in *ir.Inst) bool { return in.Op == ir.OpLoad && in.Type == generic }) {
+		return nil
+	}
+	lists, spoilt := make(table[ir.Value], f.NumValues()), make([]bool, f.NumValues())
+	for _, b := range e.flow().Order {
+		for _, v := range f.Blocks[b].Insts {
+			if f.Op(v) == ir.OpAlloca {
+				lists[v] = v
+			} else if f.Op(v) == ir.OpPtrAdd {
+				lists[v] = lists[f.Arg(v, 0)]
+			}
+		}
+	}
+	for _, b := range e.flow().Order {
+		for _, v := range f.Blocks[b].Insts {
+			op, args := f.Op(v), f.Args(v)
+			fits := op == ir.OpPtrAdd || op == ir.OpLoad && f.Type(v) == generic || op == ir.OpStore && f.Type(args[1]) == generic
+			for i, a := range args {
+				spoilt[lists[a]] = spoilt[lists[a]] || i > 0 || !fits
+			}
+		}
+	}
+	for v, list := range lists {
+		if spoilt[list] {
+			lists[v] = ir.None
+		}
+	}
+	return lists
 }

@@ -214,6 +214,14 @@ func (e *emitter) unrounded(v ir.Value) (x, rounding string) {
 	return x, rounding
 }
 
+func (e *emitter) spaceOf(v ir.Value) {
+	p, space := e.inReg(e.f.Arg(v, 0)), decimal(int64(ir.Global))
+	for _, other := range [...]ir.Space{ir.Local, ir.Private} {
+		space = e.temp(b32, "selp.b32", decimal(int64(other)), space, e.temp(pred, "isspacep"+spaces[other], p))
+	}
+	e.op("mov.b32", e.reg(v), space)
+}
+
 func (e *emitter) toGeneric(p string, from ir.Space) string {
 	switch from {
 	case ir.Generic:

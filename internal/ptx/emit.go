@@ -253,6 +253,8 @@ func (e *emitter) inst(v ir.Value) {
 	case e.tensor.holds(v):
 	case in.Op == ir.OpPhi:
 		e.op("mov"+typeOf(in.Type, "b"), e.reg(v), e.arrivalOf(v))
+	case in.Op == ir.OpSpaceOf:
+		e.spaceOf(v)
 	case in.Op == ir.OpQuery:
 		e.query(v)
 	case in.Op == ir.OpAlloca && in.Block == ir.Entry: // see layOutVariables

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,6 +38,32 @@ func Reports(t testing.TB) []Report {
 	return reports
 }
 
+// A Case is a folder of testdata/acceptance: a report, and the files that it is linked with.
+type Case struct {
+	Report          // of its main file, but named as the folder is
+	Paths  []string // of all its files, the main one first
+}
+
+// Acceptance returns all of testdata/acceptance.
+func Acceptance(t testing.TB) []Case {
+	t.Helper()
+	mains, _ := filepath.Glob(filepath.Join(Root(), "testdata", "acceptance", "*", "main.[cl]l"))
+	if len(mains) == 0 {
+		t.Fatal("testdata/acceptance holds no case")
+	}
+	cases := make([]Case, len(mains))
+	for i, main := range mains {
+		r, err := LoadReport(main)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.Name = filepath.Base(filepath.Dir(main))
+		others, _ := filepath.Glob(filepath.Join(filepath.Dir(main), "*.[cl]l"))
+		cases[i] = Case{r, append([]string{main}, slices.DeleteFunc(others, func(path string) bool { return path == main })...)}
+	}
+	return cases
+}
+
 // LoadReport reads a file in the format that testdata/reports/README.md gives.
 func LoadReport(path string) (Report, error) {
 	text, err := os.ReadFile(path)
@@ -52,13 +79,14 @@ func LoadReport(path string) (Report, error) {
 
 func (r *Report) parseHeader() error {
 	var values [3][]int32
-	rest := r.Source
+	start := strings.Index(r.Source, " global:") // a description may come first
+	rest := r.Source[strings.LastIndexByte(r.Source[:max(start, 0)], '\n')+1:]
 	for i, key := range []string{"global:", "local:", "expect:"} {
 		var line string
 		line, rest, _ = strings.Cut(rest, "\n")
 		words := strings.Fields(strings.TrimLeft(line, "/;"))
 		if len(words) < 2 || words[0] != key {
-			return fmt.Errorf("line %d is not a comment with %q and numbers", i+1, key)
+			return fmt.Errorf("line %d of the header is not a comment with %q and numbers", i+1, key)
 		}
 		for _, word := range words[1:] {
 			n, err := strconv.ParseInt(word, 10, 32)

@@ -80,8 +80,13 @@ func ClangReads(t testing.TB, version int, bitcode []byte) {
 
 func clang(t testing.TB, version int, input string, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), Tool(t, "clang-"+strconv.Itoa(version)), "-target", "spir64", "-emit-llvm", "-o", "-")
-	cmd.Args = append(cmd.Args, args...)
+	return Filter(t, input, "clang-"+strconv.Itoa(version), append([]string{"-target", "spir64", "-emit-llvm", "-o", "-"}, args...)...)
+}
+
+// Filter runs a [Tool] on input, and returns its output. The test fails if the tool does.
+func Filter(t testing.TB, input, tool string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), Tool(t, tool), args...)
 	var messages strings.Builder
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &messages
 	text, err := cmd.Output()

@@ -99,6 +99,18 @@ func Demangle(symbol string) (name string, params []Type, ok bool) {
 	return "", nil, false
 }
 
+// BaseName returns the name in a symbol and whether it is mangled, whatever its
+// parameters are, and for a template too. A name in a namespace is left whole.
+func BaseName(symbol string) (name string, isMangled bool) {
+	d := demangler{rest: symbol}
+	if d.eat("_Z") {
+		if name = d.identifier(); !d.failed {
+			return name, true
+		}
+	}
+	return symbol, false
+}
+
 type demangler struct {
 	rest   string
 	seen   []part

@@ -13,6 +13,8 @@ func (e *emitter) compute(v ir.Value) bundle {
 		return e.single(e.launchValue(&in))
 	case ir.OpAlloca:
 		return e.privateAddress(v)
+	case ir.OpSpaceOf:
+		return e.spaceOf(v)
 	}
 	var buf [3]bundle
 	args := buf[:len(e.k.Args(v))]

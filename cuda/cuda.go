@@ -33,6 +33,7 @@ type gpu struct {
 	info      device.Info
 	arch      int // the compute capability, times ten
 	maxShared int
+	managed   bool
 	context   func() (libcuda.Context, error) // costly, so made on first use
 	fault     atomic.Pointer[error]
 
@@ -98,6 +99,7 @@ func openIndex(index int) (*gpu, error) {
 		},
 		arch:      p.Arch,
 		maxShared: p.SharedMemory,
+		managed:   p.Managed,
 		context:   sync.OnceValues(d.PrimaryContext),
 	}, nil
 }

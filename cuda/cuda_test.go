@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"context"
 	"encoding/binary"
 	"slices"
 	"strings"
@@ -101,25 +100,6 @@ func TestOpen(t *testing.T) {
 	}
 	if err == nil && d.Info().Name != "cuda:0" {
 		t.Errorf("cuda is %s", d.Info().Name)
-	}
-}
-
-func TestPlan(t *testing.T) {
-	mem, _ := device.HostMemory(1024)
-	data, _ := device.HostBytes(mem)
-	args := []device.Arg{{Bytes: data[504:600]}, {Bytes: data[4:100]}, {Bytes: data[500:520]}, {}, {Bytes: data[590:700]}, {Bytes: data[:8]}}
-	var p plan
-	p.layOut(args, []device.Kind{device.Buffer, device.Buffer, device.Buffer, device.Buffer, device.Buffer, device.Value})
-	if got, want := []int{p.offsets[1], p.offsets[2], p.offsets[0], p.offsets[4], p.size}, []int{0, 132, 136, 222, 332}; !slices.Equal(got, want) {
-		t.Errorf("offsets and size are %v, want %v", got, want)
-	}
-	var moved []int
-	check(t, p.each(context.Background(), args, []bool{true, false, true, true, true, true}, func(offset int, data []byte) error {
-		moved = append(moved, offset, offset+len(data))
-		return nil
-	}))
-	if want := []int{132, 152, 152, 232, 232, 332}; !slices.Equal(moved, want) {
-		t.Errorf("moved %v, want %v", moved, want)
 	}
 }
 

@@ -104,7 +104,7 @@ func (k *kernel) run(ctx context.Context, l *device.Launch) error {
 	if err != nil {
 		return err
 	}
-	q.plan.layOut(l.Args, k.kinds)
+	q.plan.LayOut(l.Args, k.kinds)
 	base, err := k.variantFor(ctx, l, q)
 	if err != nil {
 		g.putQueue(q)
@@ -134,8 +134,8 @@ func (k *kernel) run(ctx context.Context, l *device.Launch) error {
 	}
 	runtime.KeepAlive(v)
 
-	if len(q.plan.hosts) > 0 {
-		err = q.plan.each(ctx, l.Args, k.use.Writes, func(offset int, data []byte) error {
+	if len(q.plan.Hosts) > 0 {
+		err = q.plan.Each(ctx, l.Args, k.use.Writes, func(offset int, data []byte) error {
 			return q.stream.Read(data, q.staging+libcuda.Pointer(offset))
 		})
 		if waited := q.stream.Wait(); err == nil {
@@ -167,10 +167,10 @@ func (k *kernel) stage(ctx context.Context, l *device.Launch, q *queue, v *varia
 	code, p := v.code, &q.plan
 	for i := range l.Args {
 		if code.Params[i].Kind == ptx.ByReference {
-			p.offsets[i] = p.add(len(l.Args[i].Bytes))
+			p.Offsets[i] = p.Add(len(l.Args[i].Bytes))
 		}
 	}
-	if err := k.gpu.reserve(q, p.size); err != nil {
+	if err := k.gpu.reserve(q, p.Size); err != nil {
 		return err
 	}
 	write := func(offset int, data []byte) error { return q.stream.Write(q.staging+libcuda.Pointer(offset), data) }
@@ -187,19 +187,19 @@ func (k *kernel) stage(ctx context.Context, l *device.Launch, q *queue, v *varia
 			binary.LittleEndian.PutUint32(to, uint32(shared))
 			shared += ir.AlignUp(a.Size, ptx.MaxAccess)
 		case ptx.ByReference:
-			if err := write(p.offsets[i], a.Bytes); err != nil {
+			if err := write(p.Offsets[i], a.Bytes); err != nil {
 				return err
 			}
 			fallthrough
 		default:
-			binary.LittleEndian.PutUint64(to, p.address(a, i, q.staging))
+			binary.LittleEndian.PutUint64(to, p.Address(a, i, uint64(q.staging)))
 		}
 	}
 	if need := shared + code.StaticShared; need > k.gpu.maxShared {
 		return fmt.Errorf("kernel %s: a work-group needs %d bytes of local memory with padding, and %s has %d", k.flat.Name, need, k.gpu.info.Name, k.gpu.maxShared)
 	}
 	q.launch.Params, q.launch.Shared, q.launch.Block = params, shared, code.Block
-	return p.each(ctx, l.Args, k.touched, write)
+	return p.Each(ctx, l.Args, k.touched, write)
 }
 
 // enqueue launches the grid, in as many parts as CUDA's limits make necessary.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/libcuda"
 )
 
@@ -12,7 +13,7 @@ import (
 type queue struct {
 	stream libcuda.Stream
 	launch libcuda.Launch
-	plan   plan
+	plan   device.Staging
 	align  []byte // of each buffer of the launch
 
 	staging     libcuda.Pointer // copies of host buffers

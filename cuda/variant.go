@@ -79,7 +79,7 @@ func (k *kernel) variantFor(ctx context.Context, l *device.Launch, q *queue) (*v
 	for i, kind := range k.kinds {
 		var address uint64
 		if kind == device.Buffer {
-			address = q.plan.address(&l.Args[i], i, 0)
+			address = q.plan.Address(&l.Args[i], i, 0)
 		}
 		q.align = append(q.align, 1<<bits.TrailingZeros64(address|ptx.MaxAccess))
 	}

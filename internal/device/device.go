@@ -21,6 +21,15 @@ type Device interface {
 	Alloc(size int) (Memory, error)
 }
 
+// A Sharer is a GPU that may have memory which the host reaches at the same address.
+type Sharer interface {
+	CanShare() bool
+
+	// AllocShared returns size bytes, at least one, that are not cleared. The
+	// slice is good while the Memory is.
+	AllocShared(size int) (Memory, []byte, error)
+}
+
 // MemoryAlign is the alignment of allocations: that of the widest OpenCL C type.
 const MemoryAlign = 128
 

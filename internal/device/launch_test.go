@@ -66,7 +66,7 @@ func TestCheck(t *testing.T) {
 		{Grid{Dims: 1, Global: size{64}}, size{8, 2, 1}, 0, BadGroupSize},
 	} {
 		f.ReqdGroupSize = c.reqd
-		l := &Launch{c.grid, []Arg{{Size: c.local}}}
+		l := &Launch{Grid: c.grid, Args: []Arg{{Size: c.local}}}
 		err, got := limits.Check(l), fine
 		if e, ok := errors.AsType[*LaunchError](err); ok {
 			got = e.Reason

@@ -127,7 +127,15 @@ func TestBadBufferCalls(t *testing.T) {
 }
 
 func TestSharedMemory(t *testing.T) {
-	r := defaultRig(t)
+	testSharedMemory(t, defaultRig(t))
+	testSharedMemory(t, newRig(t, "cuda:0", cl.DEVICE_TYPE_DEFAULT))
+	if !realGPU {
+		r := newRig(t, "cuda:1", cl.DEVICE_TYPE_DEFAULT)
+		r.want(cl.INVALID_OPERATION, errorOf(r.ctx.SVMAlloc(0, 16, 0)))
+	}
+}
+
+func testSharedMemory(t *testing.T, r *rig) {
 	svm := must(r.ctx.SVMAlloc(cl.MEM_SVM_FINE_GRAIN_BUFFER, 16, 4096))
 	usm := must(r.ctx.USMAlloc(cl.MEM_TYPE_DEVICE_INTEL, r.q.dev, nil, 16, 0))
 	if address(svm)%4096 != 0 {
@@ -152,5 +160,4 @@ func TestSharedMemory(t *testing.T) {
 	r.ok(errors.Join(r.ctx.Free(address(usm), true), r.q.SVMFree([]uintptr{address(svm)}, nil, Sync{})))
 	r.want(cl.INVALID_ARG_VALUE, k.SetArgPointer(0, address(usm)))
 	r.want(cl.INVALID_ARG_VALUE, k.SetArgPointer(0, address(svm)))
-	r.want(cl.INVALID_OPERATION, errorOf(newRig(t, "cuda:0", cl.DEVICE_TYPE_GPU).ctx.SVMAlloc(0, 16, 0)))
 }

@@ -19,8 +19,11 @@ func (d *Device) extensions() string {
 	return commonExtensions + pick(d.sharesMemory(), " cl_intel_unified_shared_memory", "")
 }
 
-// sharesMemory reports whether kernels can follow the host's pointers.
-func (d *Device) sharesMemory() bool { return !d.info.GPU }
+// sharesMemory reports whether the device has SVM and USM.
+func (d *Device) sharesMemory() bool {
+	sharer, ok := d.dev.(device.Sharer)
+	return !d.info.GPU || ok && sharer.CanShare()
+}
 
 // Info is clGetDeviceInfo.
 func (d *Device) Info(param uint32) (any, error) {
@@ -167,7 +170,7 @@ func (d *Device) memory(param uint32) any {
 	case cl.DEVICE_LOCAL_MEM_SIZE:
 		return uint64(d.info.LocalMemory)
 	case cl.DEVICE_HOST_UNIFIED_MEMORY:
-		return d.sharesMemory()
+		return !d.info.GPU
 	case cl.DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl.DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT,
 		cl.DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
 		return uint32(0) // natural
@@ -175,7 +178,8 @@ func (d *Device) memory(param uint32) any {
 		return pick[uint64](d.sharesMemory(), cl.DEVICE_SVM_COARSE_GRAIN_BUFFER|cl.DEVICE_SVM_FINE_GRAIN_BUFFER, 0)
 	case cl.DEVICE_HOST_MEM_CAPABILITIES_INTEL, cl.DEVICE_DEVICE_MEM_CAPABILITIES_INTEL,
 		cl.DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl.DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
-		return pick[uint64](d.sharesMemory(), cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL|cl.UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL, 0)
+		has := d.sharesMemory() && (!d.info.GPU || param != cl.DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL)
+		return pick[uint64](has, cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL|cl.UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL, 0)
 	}
 	return nil
 }

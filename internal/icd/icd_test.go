@@ -25,6 +25,17 @@ type fakeGPU struct {
 
 func (g *fakeGPU) Info() *device.Info { return &g.info }
 
+func (g *fakeGPU) CanShare() bool { return g.info.Name == "cuda:0" }
+
+func (g *fakeGPU) AllocShared(size int) (device.Memory, []byte, error) {
+	m, err := g.Alloc(size)
+	data, _ := device.HostBytes(m)
+	return m, data, err
+}
+
+// realGPU says that NVIDIA's driver comes before the fake one; see gpu_test.go.
+var realGPU bool
+
 // An idleDevice takes every kernel, and runs none.
 type idleDevice struct{ device.Device }
 
@@ -140,6 +151,9 @@ func line(n int) device.Grid { return device.Grid{Dims: 1, Global: [3]int{n}} }
 const digit = "kernel void k(global int *p, int d) { p[get_global_id(0)] = p[get_global_id(0)] * 10 + d; }"
 
 func TestGPUsAreListedOnlyWhenAskedFor(t *testing.T) {
+	if realGPU {
+		t.Skip("it counts the fake GPUs")
+	}
 	p, before := must(NewPlatform("")), gpuListings.Load()
 	must(p.Devices(cl.DEVICE_TYPE_CPU, math.MaxInt))
 	must(p.Devices(cl.DEVICE_TYPE_DEFAULT, math.MaxInt))

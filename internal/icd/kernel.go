@@ -28,7 +28,7 @@ type argument struct {
 	device.Arg
 	buffer *Buffer
 	isSet  bool
-	shared bool // it points into SVM or USM
+	shared *allocation // of SVM or USM, that it points into
 }
 
 // NewKernel is clCreateKernel.
@@ -165,13 +165,16 @@ func (k *Kernel) SetArgPointer(index int, addr uintptr) error {
 	if index >= len(k.args) {
 		return cl.INVALID_ARG_INDEX
 	}
-	data := k.program.ctx.shared.from(addr)
-	if device.KindOf(k.f, index) != device.Buffer || data == nil && addr != 0 {
+	arg := argument{isSet: true}
+	if a := k.program.ctx.shared.find(addr); a.data != nil {
+		arg.Bytes, arg.shared = a.data[addr-address(a.data):], &a
+	}
+	if device.KindOf(k.f, index) != device.Buffer || arg.shared == nil && addr != 0 {
 		return cl.INVALID_ARG_VALUE
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.args[index] = argument{Arg: device.Arg{Bytes: data}, isSet: true, shared: data != nil}
+	k.args[index] = arg
 	return nil
 }
 

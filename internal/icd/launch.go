@@ -83,8 +83,13 @@ func (l *launch) takeArgs(k *Kernel) error {
 		switch {
 		case !a.isSet:
 			return cl.INVALID_KERNEL_ARGS
-		case a.shared && !l.entry.dev.sharesMemory():
-			return cl.INVALID_OPERATION
+		case a.shared != nil:
+			arg, ok := a.shared.on(l.entry.dev, a.Bytes)
+			if !ok {
+				return cl.INVALID_OPERATION
+			}
+			l.Args = append(l.Args, arg)
+			continue
 		case a.buffer != nil:
 			l.buffers, l.indices = append(l.buffers, a.buffer), append(l.indices, i)
 		}
@@ -122,7 +127,7 @@ func (l *launch) execute() error {
 			return err
 		}
 	}
-	if l.entry.dev.sharesMemory() {
+	if !l.entry.dev.info.GPU {
 		// Existing programs read past their buffers, and rely on getting away with it.
 		l.shared = l.ctx.shared.snapshot()
 		l.Shared, l.Checks = l.shared.spans, device.Lenient

@@ -11,7 +11,7 @@ import (
 
 // sharedMemory is a context's allocations that the host and kernels reach by the
 // same pointers: those of SVM and of cl_intel_unified_shared_memory (USM).
-// Only devices that work in host memory offer them, so all kinds are plain memory.
+// All kinds are alike: plain memory, or where a GPU is to reach them, its managed memory.
 type sharedMemory struct {
 	mu   sync.RWMutex
 	list []allocation // by address
@@ -43,6 +43,31 @@ type allocation struct {
 	kind  uint32 // a USM type; CL_MEM_TYPE_UNKNOWN_INTEL for SVM
 	dev   Handle
 	flags uint64
+
+	gpu    *Device // that can reach it, or nil
+	memory device.Memory
+}
+
+// on returns the rest of the allocation, from some point, as an argument for d if d can reach it.
+func (a *allocation) on(d *Device, rest []byte) (device.Arg, bool) {
+	if !d.info.GPU || d != a.gpu {
+		return device.Arg{Bytes: rest}, !d.info.GPU
+	}
+	return device.Arg{Memory: a.memory, Offset: int(uint64(address(rest)) - a.memory.Addr()), Size: len(rest)}, true
+}
+
+// reserve returns size bytes: on d if that is a GPU, and without one on the first of c that shares.
+func (a *allocation) reserve(c *Context, d *Device, size int) (room []byte, err error) {
+	i := slices.IndexFunc(c.devices, func(e *Device) bool { return e.info.GPU && e.sharesMemory() && (d == nil || d == e) })
+	if i < 0 {
+		return allocate(size)
+	}
+	a.gpu = c.devices[i]
+	if a.memory, room, err = a.gpu.dev.(device.Sharer).AllocShared(size); err != nil {
+		c.notify(err.Error())
+		return nil, cl.OUT_OF_RESOURCES
+	}
+	return room, nil
 }
 
 // maxSharedAlign is the greatest alignment that an allocation can ask for.
@@ -81,7 +106,7 @@ func (m *sharedMemory) within(addr uintptr, size int) error {
 	return required(rest != nil && size >= 0 && size <= len(rest))
 }
 
-func (c *Context) allocShared(a allocation, size, align int) ([]byte, error) {
+func (c *Context) allocShared(a allocation, d *Device, size, align int) ([]byte, error) {
 	switch {
 	case !slices.ContainsFunc(c.devices, (*Device).sharesMemory):
 		return nil, cl.INVALID_OPERATION
@@ -91,7 +116,7 @@ func (c *Context) allocShared(a allocation, size, align int) ([]byte, error) {
 		return nil, cl.INVALID_VALUE
 	}
 	align = max(align, device.MemoryAlign)
-	room, err := allocate(size + align - device.MemoryAlign)
+	room, err := a.reserve(c, d, size+align-device.MemoryAlign)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +134,7 @@ func (c *Context) SVMAlloc(flags uint64, size, align int) ([]byte, error) {
 	if !validFlags(flags, kernelAccess|cl.MEM_SVM_FINE_GRAIN_BUFFER) {
 		return nil, cl.INVALID_VALUE
 	}
-	return c.allocShared(allocation{kind: cl.MEM_TYPE_UNKNOWN_INTEL}, size, align)
+	return c.allocShared(allocation{kind: cl.MEM_TYPE_UNKNOWN_INTEL}, nil, size, align)
 }
 
 // USMAlloc makes an allocation of a USM type. Only one for a device needs d.
@@ -131,7 +156,7 @@ func (c *Context) USMAlloc(kind uint32, d *Device, props []uint64, size, align i
 	}) {
 		return nil, cl.INVALID_PROPERTY
 	}
-	return c.allocShared(a, size, align)
+	return c.allocShared(a, d, size, align)
 }
 
 // Free releases the SVM or USM allocation that starts at addr. If blocking is
@@ -154,6 +179,9 @@ func (c *Context) Free(addr uintptr, blocking bool) error {
 	i, ok := m.search(addr)
 	if !ok || address(m.list[i].data) != addr {
 		return cl.INVALID_VALUE
+	}
+	if memory := m.list[i].memory; memory != nil {
+		memory.Free()
 	}
 	m.list, m.view = slices.Delete(m.list, i, i+1), nil
 	return nil

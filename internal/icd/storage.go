@@ -58,7 +58,7 @@ func (s *storage) moveTo(d *Device) error {
 
 // move is moveTo with the lock held.
 func (s *storage) move(d *Device) (err error) {
-	if d != nil && d.sharesMemory() {
+	if d != nil && !d.info.GPU {
 		d = nil
 	}
 	if s.owner == d && d != nil {

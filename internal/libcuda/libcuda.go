@@ -28,6 +28,7 @@ const (
 	cuCtxPushCurrent
 	cuCtxPopCurrent
 	cuMemAlloc
+	cuMemAllocManaged
 	cuMemFree
 	cuMemGetInfo
 	cuMemsetD8Async
@@ -51,7 +52,7 @@ var names = [numFunctions]string{
 	cuDeviceGetAttribute: "cuDeviceGetAttribute", cuDeviceTotalMem: "cuDeviceTotalMem_v2",
 	cuDevicePrimaryCtxRetain: "cuDevicePrimaryCtxRetain",
 	cuCtxPushCurrent:         "cuCtxPushCurrent_v2", cuCtxPopCurrent: "cuCtxPopCurrent_v2",
-	cuMemAlloc: "cuMemAlloc_v2", cuMemFree: "cuMemFree_v2", cuMemGetInfo: "cuMemGetInfo_v2",
+	cuMemAlloc: "cuMemAlloc_v2", cuMemAllocManaged: "cuMemAllocManaged", cuMemFree: "cuMemFree_v2", cuMemGetInfo: "cuMemGetInfo_v2",
 	cuMemsetD8Async: "cuMemsetD8Async", cuMemcpyHtoDAsync: "cuMemcpyHtoDAsync_v2", cuMemcpyDtoHAsync: "cuMemcpyDtoHAsync_v2",
 	cuStreamCreate: "cuStreamCreate", cuStreamDestroy: "cuStreamDestroy_v2",
 	cuStreamQuery: "cuStreamQuery", cuStreamSynchronize: "cuStreamSynchronize",
@@ -154,11 +155,12 @@ type Properties struct {
 	Multiprocessors int
 	SharedMemory    int // the most that a block can opt in to
 	Memory          int64
+	Managed         bool // the host may touch managed memory, also while kernels run
 }
 
 // Properties asks the driver about d.
 func (d Device) Properties() (Properties, error) {
-	const multiprocessorCount, major, minor, maxSharedMemoryPerBlockOptin = 16, 75, 76, 97
+	const multiprocessorCount, major, minor, concurrentManagedAccess, maxSharedMemoryPerBlockOptin = 16, 75, 76, 89, 97
 	var p Properties
 	name := make([]byte, 256)
 	err := errors.Join(
@@ -170,6 +172,7 @@ func (d Device) Properties() (Properties, error) {
 		return int(n)
 	}
 	p.Name, p.Arch = cString(name), 10*attribute(major)+attribute(minor)
+	p.Managed = attribute(concurrentManagedAccess) != 0
 	p.Multiprocessors, p.SharedMemory = attribute(multiprocessorCount), attribute(maxSharedMemoryPerBlockOptin)
 	return p, err
 }
@@ -205,6 +208,13 @@ type Pointer uint64
 // Alloc returns size bytes, at least one, aligned to 256.
 func Alloc(size int) (p Pointer, err error) {
 	err = cuMemAlloc.call(uintptr(unsafe.Pointer(&p)), uintptr(size))
+	return p, err
+}
+
+// AllocManaged is Alloc for memory that the host reaches at the same address.
+func AllocManaged(size int) (p Pointer, err error) {
+	const attachGlobal = 1
+	err = cuMemAllocManaged.call(uintptr(unsafe.Pointer(&p)), uintptr(size), attachGlobal)
 	return p, err
 }
 

@@ -80,8 +80,8 @@ func open(name string) (device.Device, error) {
 			}
 		}
 	}
-	if prefix == "cuda" {
-		return nil, fmt.Errorf(`device %q needs its driver: import _ "github.com/weftcompute/weft/cuda"`, name)
+	if prefix == "cuda" || prefix == "opencl" || prefix == "levelzero" {
+		return nil, fmt.Errorf(`device %q needs its driver: import _ "github.com/weftcompute/weft/%s"`, name, prefix)
 	}
 	return nil, fmt.Errorf("unknown device %q; this machine has %s", name, strings.Join(List(), ", "))
 }

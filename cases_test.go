@@ -2,7 +2,6 @@ package weft_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/weftcompute/weft"
 	"github.com/weftcompute/weft/bench/benchcase"
 	"github.com/weftcompute/weft/internal/testenv"
+	"github.com/weftcompute/weft/internal/wefttest"
 )
 
 // inEachForm runs test on a source as it is, and on what each clang makes of it.
@@ -45,79 +45,25 @@ func TestReports(t *testing.T) {
 	}
 }
 
-func benchCases(t *testing.T) (all []*benchcase.Case) {
-	t.Helper()
-	for _, dir := range []string{"cases", "unseen"} {
-		cases, err := benchcase.LoadAll(filepath.Join(testenv.Root(), "bench", dir), nil, benchcase.Small)
-		if err != nil {
-			t.Fatal(err)
-		}
-		all = append(all, cases...)
-	}
-	return all
-}
-
 // Every form of each case, on every device, must match its source on the interpreter.
 func TestBenchCases(t *testing.T) {
 	interp, err := weft.Open("interp")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range benchCases(t) {
+	for _, c := range wefttest.BenchCases(t) {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			l := c.Sizes[benchcase.Small]
-			for _, option := range strings.Fields(c.Options) {
-				name, value, _ := strings.Cut(strings.TrimPrefix(option, "-D"), "=")
-				c.Source = fmt.Sprintf("#define %s %s\n%s", name, value, c.Source)
-			}
-			want := runCase(t, build(t, interp, c.Source), l)
+			want := wefttest.Run(t, build(t, interp, c.Source), l)
 			inEachForm(t, c.Source, true, func(t *testing.T, source string) {
 				onEachDevice(t, func(t *testing.T, d *weft.Device) {
 					if d == interp && source == c.Source {
 						return
 					}
-					for i, got := range runCase(t, build(t, d, source), l) {
-						if a := &l.Args[i]; a.Check != nil {
-							if err := a.Check.Compare(a.Type, got, want[i]); err != nil {
-								t.Errorf("%s: %v", a.Name, err)
-							}
-						}
-					}
+					wefttest.Compare(t, l, wefttest.Run(t, build(t, d, source), l), want)
 				})
 			})
 		})
 	}
-}
-
-// runCase returns the contents of the buffers afterwards, by parameter.
-func runCase(t *testing.T, k *weft.Kernel, l *benchcase.Launch) [][]byte {
-	t.Helper()
-	args, buffers := make([]any, len(l.Args)), make([][]byte, len(l.Args))
-	for i := range l.Args {
-		var err error
-		switch a := &l.Args[i]; {
-		case a.Local > 0:
-			args[i] = weft.Local[byte](a.Local * a.Type.Size())
-		case a.Count > 0:
-			buffers[i] = a.InitialData()
-			args[i] = buffers[i]
-		case a.Type == "float" || a.Type == "double":
-			args[i], err = a.Value.Float64()
-		default:
-			args[i], err = a.Value.Int64()
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := k.Run(t.Context(), weft.Grid(l.Global...).Group(l.Local...), args...); err != nil {
-		t.Fatal(err)
-	}
-	for i, got := range buffers {
-		if a := &l.Args[i]; a.Check != nil && slices.Equal(got, a.InitialData()) {
-			t.Errorf("%s is unchanged", a.Name)
-		}
-	}
-	return buffers
 }

@@ -42,6 +42,8 @@ var devices sync.Map // device.Device to *Device
 //	cpu:avx512, cpu:avx2    all cores, with those instructions
 //	interp                  the interpreter: slow, and available everywhere
 //	cuda, cuda:N            an NVIDIA GPU, if the cuda package is imported
+//	levelzero, levelzero:N  an Intel GPU, if the levelzero package is imported
+//	opencl, opencl:N        a device of another OpenCL driver, if the opencl package is imported
 func Open(name string) (*Device, error) {
 	impl, err := registry.Open(name)
 	if err != nil {

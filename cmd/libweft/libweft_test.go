@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"debug/elf"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -31,16 +30,8 @@ func run(t *testing.T, name string, args ...string) string {
 
 // TestLibrary builds the driver as a release does, and uses it through the system's loader.
 func TestLibrary(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds the shared library")
-	}
 	cc, dir := testenv.OpenCLCompiler(t), t.TempDir()
-	library := filepath.Join(dir, "libweft.so")
-	script := filepath.Join(testenv.Root(), "cmd", "libweft", "exports.map")
-	run(t, "go", "build", "-buildmode=c-shared", "-ldflags=-s '-extldflags=-Wl,--version-script="+script+"'", "-o", library, ".")
-	if err := os.WriteFile(filepath.Join(dir, "weft.icd"), []byte(library+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	library := testenv.Driver(t, dir)
 	t.Setenv("OCL_ICD_VENDORS", dir)
 	t.Setenv("WEFT_DEVICE", "")
 
@@ -62,6 +53,20 @@ func TestLibrary(t *testing.T) {
 			t.Error(out)
 		}
 	})
+	t.Run("PyOpenCL", func(t *testing.T) {
+		const python = "/usr/bin/python3" // the one that the system's packages are for
+		if exec.CommandContext(t.Context(), python, "-c", "import pyopencl, mako").Run() != nil {
+			testenv.Missing(t, "PyOpenCL")
+		}
+		t.Setenv("XDG_CACHE_HOME", t.TempDir())
+		for range 2 { // the second run builds from the binaries that the first has cached
+			out := run(t, python, filepath.Join(testenv.Root(), "examples", "pyopencl", "distances.py"))
+			if !strings.HasPrefix(out, "mean distance") {
+				t.Error(out)
+			}
+		}
+	})
+	t.Run("SYCL", func(t *testing.T) { testSYCL(t) })
 	t.Run("clinfo", func(t *testing.T) {
 		t.Setenv("WEFT_DEVICE", "interp")
 		out := run(t, testenv.Tool(t, "clinfo"))
@@ -69,6 +74,24 @@ func TestLibrary(t *testing.T) {
 			t.Error(out)
 		}
 	})
+}
+
+func testSYCL(t *testing.T) {
+	prefix := testenv.OptionalPrefix(t, "dpcpp") // it takes 3.4 GB, so CI goes without
+	sources, _ := filepath.Glob("testdata/sycl/*.cpp")
+	for _, source := range sources {
+		for _, level := range []string{"-O0", "-O2"} {
+			t.Run(filepath.Base(source)+level, func(t *testing.T) {
+				program := filepath.Join(t.TempDir(), "program")
+				run(t, "micromamba", "run", "-p", prefix, "icpx", "-fsycl", level, source, "-o", program)
+				t.Setenv("LD_LIBRARY_PATH", filepath.Join(prefix, "lib"))
+				t.Setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl")
+				if out := run(t, program); !strings.Contains(out, "PASS") {
+					t.Error(out)
+				}
+			})
+		}
+	}
 }
 
 func exports(t *testing.T, library string) []string {

@@ -11,6 +11,8 @@ import (
 
 	_ "github.com/weftcompute/weft/cuda"
 	"github.com/weftcompute/weft/internal/device"
+	_ "github.com/weftcompute/weft/levelzero"
+	_ "github.com/weftcompute/weft/opencl"
 )
 
 func main() {

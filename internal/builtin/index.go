@@ -152,12 +152,17 @@ func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' }
 // identifiers yields the names in source, outside its comments.
 func identifiers(source string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for line := range strings.Lines(source) {
-			line, _, _ = strings.Cut(line, "//")
-			for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return !isLetter(byte(c)) && (c < '0' || c > '9') }) {
-				if isLetter(word[0]) && !yield(word) {
-					return
-				}
+		for i := 0; i < len(source); i++ {
+			start := i
+			for i < len(source) && (isLetter(source[i]) || source[i]-'0' < 10) {
+				i++
+			}
+			if i > start && isLetter(source[start]) && !yield(source[start:i]) {
+				return
+			}
+			if strings.HasPrefix(source[i:], "//") {
+				comment, _, _ := strings.Cut(source[i:], "\n")
+				i += len(comment)
 			}
 		}
 	}

@@ -65,12 +65,14 @@ var collectives = [...]struct {
 
 const operations = "add mul min max and or xor logical_and logical_or logical_xor"
 
+func isOfGroups(stem string) bool { return strings.Contains(stem, "_group_") }
+
 // eachFamily visits the families, but maybe not those that cannot have the stem, if one is given.
 func eachFamily(stem string, visit func(*family)) {
 	for i := range families {
 		visit(&families[i])
 	}
-	if stem != "" && !strings.Contains(stem, "_group_") {
+	if stem != "" && !isOfGroups(stem) {
 		return
 	}
 	for i := range groupFamilies {

@@ -18,7 +18,7 @@ func Overloads(name string) []Signature {
 		return sigs.([]Signature)
 	}
 	n := ParseName(name)
-	if n.Stem == "convert" && n.To == Void {
+	if n.Stem == "convert" && n.To == Void || !mayBeStem(n.Stem) {
 		return nil
 	}
 	var sigs []Signature
@@ -41,8 +41,40 @@ func Stems() []string {
 	return slices.Compact(stems)
 }
 
+// stemBits has a bit for the hash of each name in the table. It is quicker
+// to make than a map, and turns away nearly all of a program's own functions.
+var stemBits = sync.OnceValue(func() *[128]uint64 {
+	var bits [128]uint64
+	for i := range families {
+		for stem := range strings.SplitSeq(families[i].names, " ") {
+			h := hashOf(stem)
+			bits[h/64] |= 1 << (h % 64)
+		}
+	}
+	return &bits
+})
+
+func hashOf(stem string) (h uint32) {
+	for i := range len(stem) {
+		h = (h + uint32(stem[i])) * 0x9e3779b1
+	}
+	return h >> 19
+}
+
+func mayBeStem(stem string) bool {
+	h := hashOf(stem)
+	return stemBits()[h/64]>>(h%64)&1 != 0 || isOfGroups(stem)
+}
+
 func hasWord(words, word string) bool {
-	return strings.Contains(words, word) && slices.Contains(strings.Fields(words), word)
+	if strings.Contains(words, word) {
+		for w := range strings.SplitSeq(words, " ") {
+			if w == word {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s set) has(i uint8) bool { return s&(1<<i) != 0 }

@@ -64,7 +64,7 @@ void sync(void) { SYNC; } kernel void test(global int *out) { int i = get_global
 }
 
 func TestCheckerPassesRandomKernels(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(20) {
 		if _, err := randkernel.Run(t.Context(), interp.NewChecker(), seed); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}

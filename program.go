@@ -22,6 +22,7 @@ import (
 type Program struct {
 	device  *Device
 	module  *ir.Module
+	texts   []source.File // for reports
 	impl    device.Program
 	kernels map[string]func() (*Kernel, error)
 	output  io.Writer
@@ -50,11 +51,11 @@ func CompileFiles(files []File, options ...Option) (*Program, error) {
 	for i, f := range files {
 		sources[i] = source.File{Name: f.Name, Data: []byte(f.Source)}
 	}
-	m, err := source.Build(c.clc, sources...)
+	m, texts, err := source.BuildKeeping(c.clc, sources...)
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{module: m, output: c.output, checks: c.checks, kernels: map[string]func() (*Kernel, error){}}
+	p := &Program{module: m, texts: texts, output: c.output, checks: c.checks, kernels: map[string]func() (*Kernel, error){}}
 	if p.device, err = orDefault(c.device); err != nil {
 		return nil, err
 	}

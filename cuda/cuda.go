@@ -23,7 +23,10 @@ import (
 	"github.com/weftcompute/weft/internal/ptx"
 )
 
-func init() { registry.Register("cuda", open, list) }
+func init() {
+	registry.Register("cuda", open, list)
+	registry.RegisterLister("cuda", listing)
+}
 
 // sharedSlack is shared memory that is kept back for padding between variables.
 const sharedSlack = 3 << 10
@@ -57,15 +60,24 @@ func list() []string {
 	return names
 }
 
-func open(name string) (device.Device, error) {
+// indexOf returns the number of the GPU with that name.
+func indexOf(name string) (int, error) {
 	var index uint64
 	var err error
 	if _, number, ok := strings.Cut(name, ":"); ok {
 		if index, err = strconv.ParseUint(number, 10, 16); err != nil {
-			return nil, fmt.Errorf("unknown device %q: GPUs are named cuda, cuda:0, cuda:1 and so on", name)
+			return 0, fmt.Errorf("unknown device %q: GPUs are named cuda, cuda:0, cuda:1 and so on", name)
 		}
 	}
-	g, err := openIndex(int(index))
+	return int(index), nil
+}
+
+func open(name string) (device.Device, error) {
+	index, err := indexOf(name)
+	if err != nil {
+		return nil, err
+	}
+	g, err := openIndex(index)
 	if err != nil {
 		return nil, fmt.Errorf("device %s: %w", name, err)
 	}

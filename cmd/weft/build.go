@@ -8,22 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weftcompute/weft/internal/builtin"
 	"github.com/weftcompute/weft/internal/cpu"
-	"github.com/weftcompute/weft/internal/cpu/lanes"
-	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/inspect"
 	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/llvm"
 	"github.com/weftcompute/weft/internal/ptx"
-	"github.com/weftcompute/weft/internal/source"
 	"github.com/weftcompute/weft/internal/spirv"
 	"github.com/weftcompute/weft/internal/spirv/spec"
 )
 
 type buildFlags struct {
-	emit, output                  string
-	kernel, device, global, local string
-	extensions, maxVersion        string
+	emit, output           string
+	extensions, maxVersion string
+	launchFlags
 }
 
 func buildCommand() *cobra.Command {
@@ -48,10 +45,7 @@ func buildCommand() *cobra.Command {
 	flags.StringVarP(&b.output, "output", "o", "", "write to `OUT` (default: the standard output)")
 	flags.StringVar(&b.extensions, "spirv-ext", "+all", "for spirv, the extensions to allow, as `+NAME,-NAME`")
 	flags.StringVar(&b.maxVersion, "spirv-max-version", spec.Latest.String(), "for spirv, the greatest `VERSION`")
-	flags.StringVar(&b.kernel, "kernel", "", "for asm, the `NAME` of a kernel (default: all)")
-	flags.StringVar(&b.device, "device", "cpu", "for asm, the `NAME` of a CPU device, which this machine need not have")
-	flags.StringVar(&b.global, "global", "", "for asm, the grid, as `N[,N[,N]]` (default: a large one)")
-	flags.StringVar(&b.local, "local", "", "for asm, the size of a work-group, as `N[,N[,N]]` (default: the device chooses)")
+	b.add(cmd, "for asm, ")
 	opts := sourceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		emit, err := b.emitter()
@@ -111,16 +105,16 @@ func emitPTX(w io.Writer, m *ir.Module) error {
 }
 
 func (b *buildFlags) emitAssembly(w io.Writer, m *ir.Module) error {
-	kernels := source.Kernels(m)
-	if b.kernel != "" || len(kernels) == 0 {
-		f, err := chooseKernel(m, b.kernel)
-		if err != nil {
-			return err
-		}
-		kernels = []*ir.Func{f}
+	opts, err := b.options()
+	if err != nil {
+		return err
+	}
+	kernels, err := inspect.Kernels(m, b.kernel)
+	if err != nil {
+		return err
 	}
 	for _, f := range kernels {
-		grid, err := b.grid(f)
+		grid, err := inspect.Grid(f, opts)
 		if err != nil {
 			return err
 		}
@@ -133,48 +127,4 @@ func (b *buildFlags) emitAssembly(w io.Writer, m *ir.Module) error {
 		}
 	}
 	return nil
-}
-
-// grid returns the launch of f that the flags describe. Without --global, it has many groups each way.
-func (b *buildFlags) grid(f *ir.Func) (g device.Grid, err error) {
-	const groups = 1024
-	switch {
-	case b.global != "":
-		g, err = parseGrid(b.global, b.local)
-	case b.local != "":
-		g.Local, g.Dims, err = parseSize("--local", b.local, 1)
-	default:
-		g.Local, g.Dims = f.ReqdGroupSize, dimensions(f)
-	}
-	if err != nil {
-		return g, err
-	}
-	for d := 0; d < g.Dims && b.global == ""; d++ {
-		g.Global[d] = groups * max(g.Local[d], 1)
-	}
-	l := device.Launch{Grid: g, Args: make([]device.Arg, len(f.Params))}
-	err = device.NewLimits(&device.Info{Name: b.device, MaxGroupSize: lanes.MaxGroupSize, LocalMemory: lanes.LocalMemory}, f).Check(&l)
-	return l.Grid, err
-}
-
-// dimensions returns how many dimensions the kernel f asks about or requires.
-func dimensions(f *ir.Func) int {
-	dims := 1
-	for d, n := range f.ReqdGroupSize {
-		if n > 1 {
-			dims = d + 1
-		}
-	}
-	flat, err := device.Flat(f, builtin.CPU)
-	if err != nil {
-		return dims // the listing reports it
-	}
-	for _, block := range flat.Blocks {
-		for _, v := range block.Insts {
-			if in := flat.Inst(v); in.Op == ir.OpQuery {
-				dims = max(dims, int(in.Aux)+1)
-			}
-		}
-	}
-	return dims
 }

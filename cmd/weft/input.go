@@ -41,18 +41,22 @@ func needFiles(cmd *cobra.Command, paths []string) error {
 
 // compile reads and links files.
 func compile(paths []string, opts *clc.Options) (*ir.Module, error) {
+	m, _, err := compileKeeping(paths, opts)
+	return m, err
+}
+
+// compileKeeping also returns the text of the sources.
+func compileKeeping(paths []string, opts *clc.Options) (m *ir.Module, texts []source.File, err error) {
 	files := make([]source.File, len(paths))
 	for i, path := range paths {
-		var err error
 		if files[i], err = readSource(path); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	m, err := source.Build(*opts, files...)
-	if err != nil {
-		return nil, sourceError{err}
+	if m, texts, err = source.BuildKeeping(*opts, files...); err != nil {
+		return nil, nil, sourceError{err}
 	}
-	return m, nil
+	return m, texts, nil
 }
 
 // readSource reads a file, or for "-" the standard input.

@@ -41,7 +41,7 @@ func execute() (err error) {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(runCommand(), buildCommand(), optCommand(), spirvCommand(), devicesCommand())
+	root.AddCommand(runCommand(), buildCommand(), reportCommand(), optCommand(), spirvCommand(), devicesCommand())
 	return root.Execute()
 }
 

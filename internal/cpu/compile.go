@@ -47,6 +47,7 @@ func (k *kernel) translate(r recipe) (c *code, err error) {
 	opts := lanes.Options{Target: k.backEnd.isa, Local: r.local, Dims: r.dims, Globals: k.globals, Quick: r.quick, Tile: r.tile}
 	var f *ir.Func
 	if f, c.tiles, err = lanes.Vectorise(k.versions(r, c), opts); err == nil {
+		f.Passed("vectorise")
 		opt.Clean(f)
 		c.text, c.stack, err = k.backEnd.Compile(f)
 	}
@@ -70,10 +71,13 @@ func (k *kernel) versions(r recipe, c *code) (out lanes.Kernel) {
 	if r.checked {
 		result := guard.Check(f, guard.Options{Fields: k.fields, Narrow: r.narrow, Inner: r.inner, Sample: r.sample, Exact: r.exact})
 		out.Test, c.objects, c.searches = result.Test, result.Objects, result.Searches
+		f.Passed("check bounds")
 	}
 	if !r.quick {
 		if inside, test := guard.Interior(f, r.sample); test != nil {
+			inside.Passed("interior groups")
 			opt.Finish(inside)
+			f.Passed("edge groups")
 			out.Inside, out.InsideTest = inside, test
 		} else if inside != nil {
 			f = inside

@@ -48,11 +48,16 @@ func Names() []string {
 	return names
 }
 
-// findBackEnd returns the back end of that name; for "cpu" the best usable one, if there is any.
-func findBackEnd(name string) (backEnd, error) {
+// FullName returns name, but for "cpu" that of the best back end: a usable one, if there is any.
+func FullName(name string) string {
 	if name == "cpu" {
-		name = append(Names(), backEnds[0].name())[0]
+		return append(Names(), backEnds[0].name())[0]
 	}
+	return name
+}
+
+func findBackEnd(name string) (backEnd, error) {
+	name = FullName(name)
 	var known []string
 	for _, b := range backEnds {
 		if b.name() == name {

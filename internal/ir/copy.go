@@ -50,7 +50,7 @@ func NewCopier(from, to *Module) *Copier {
 // Extract returns a new module that holds f, as its first function, and all that f needs.
 func Extract(f *Func) *Module {
 	m := NewModule(f.Module.Name)
-	m.Triple, m.DataLayout = f.Module.Triple, f.Module.DataLayout
+	m.Triple, m.DataLayout, m.Account = f.Module.Triple, f.Module.DataLayout, f.Module.Account
 	c := NewCopier(f.Module, m)
 	c.Func(f)
 	c.Finish()

@@ -23,7 +23,8 @@ type Module struct {
 	// to no function, such as initialisers.
 	Data *Func
 
-	Meta ModuleMeta
+	Meta    ModuleMeta
+	Account *Account // nil, unless a report is being made
 }
 
 // NewModule returns an empty module.

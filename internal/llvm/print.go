@@ -49,8 +49,29 @@ func (p *printer) module(w io.Writer) error {
 // FuncString returns f as text that [ParseOps] reads: the function, then the
 // variables, declarations and types that it needs, without the source's
 // metadata. It need not be listed in its module, nor pass the verifier.
-func FuncString(f *ir.Func) string {
+func FuncString(f *ir.Func) string { return newPrinter(f.Module).standAlone(f) }
+
+// FuncLines is [FuncString], with the source of each line.
+func FuncLines(f *ir.Func) []ir.Line {
 	p := newPrinter(f.Module)
+	p.marks = []ir.Mark{{}}
+	text := p.standAlone(f)
+	return ir.Lines(text, p.marks)
+}
+
+// mark notes that what is printed next comes from pos, if marks are being kept.
+func (p *printer) mark(pos ir.Pos) {
+	if p.marks == nil {
+		return
+	}
+	offset := len(p.buf) - len("\n") // with which the text starts, until that is trimmed
+	for _, chunk := range p.full {
+		offset += len(chunk)
+	}
+	p.marks = append(p.marks, ir.Mark{Offset: offset, Pos: pos})
+}
+
+func (p *printer) standAlone(f *ir.Func) string {
 	p.printed = map[*ir.Symbol]bool{&f.Symbol: true}
 	if funcs := f.Module.Funcs; int(f.Index) < len(funcs) && funcs[f.Index].Name == f.Name {
 		p.printed[&funcs[f.Index].Symbol] = true // f is a clone, and may call its original
@@ -69,6 +90,7 @@ type printer struct {
 	types *ir.Types
 	buf   []byte
 	full  [][]byte // what came before buf
+	marks []ir.Mark
 
 	typed    bool                // print for LLVM 14; see typed.go
 	metadata bool                // print all that the source attached, as Print does

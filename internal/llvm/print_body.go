@@ -149,8 +149,10 @@ func (p *printer) blocks() {
 			}
 		}
 		for _, v := range data.Insts {
+			p.mark(p.f.Inst(v).Pos)
 			p.statement(v, data.Succs)
 		}
+		p.mark(0)
 	}
 }
 

@@ -158,6 +158,7 @@ func (e *editor) run(names ...string) bool {
 	for _, name := range names {
 		e.pass, e.changed = name, false
 		passes[slices.IndexFunc(passes[:], func(p Pass) bool { return p.Name == name })].run(e)
+		e.f.Passed(name)
 		if afterPass != nil {
 			afterPass(name, e.f)
 		}

@@ -51,6 +51,7 @@ func Specialise(f *ir.Func, facts Facts) {
 			return keep
 		})
 		s.guard()
+		f.Passed(e.pass)
 	}))
 }
 

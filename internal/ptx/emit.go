@@ -73,6 +73,7 @@ type emitter struct {
 	count  [len(classes)]int
 	labels int
 	text   []byte
+	marks  []ir.Mark
 }
 
 func newEmitter(f *ir.Func, cfg Config, statics string) *emitter {
@@ -208,6 +209,7 @@ func (e *emitter) body() {
 		insts := e.f.Blocks[b].Insts
 		for _, v := range insts[:len(insts)-1] {
 			if e.live[v] {
+				e.mark(v)
 				e.inst(v)
 			}
 		}
@@ -215,6 +217,7 @@ func (e *emitter) body() {
 		if i+1 < len(order) {
 			next = order[i+1]
 		}
+		e.mark(insts[len(insts)-1])
 		e.leaveTensors(b)
 		e.leave(b, next)
 	}

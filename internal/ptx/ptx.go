@@ -82,6 +82,7 @@ func Compile(f *ir.Func, cfg Config) (*Kernel, error) {
 // module's variables, their addresses count from it.
 func compile(f *ir.Func, cfg Config, statics string) (*Kernel, error) {
 	stepPointers(f)
+	f.Passed("step")
 	e := newEmitter(f, cfg, statics)
 	e.layOut()
 	e.body()
@@ -89,6 +90,7 @@ func compile(f *ir.Func, cfg Config, statics string) (*Kernel, error) {
 		return nil, e.err
 	}
 	e.kernel.Text = e.entry()
+	e.account()
 	return &e.kernel, nil
 }
 

@@ -72,7 +72,11 @@ func (isa ISA) Compile(f *ir.Func) (code []byte, stack int, err error) {
 	if err := c.allocate(isa, f); err != nil {
 		return nil, 0, err
 	}
-	return c.emitter.run(&c.program, &c.allocator)
+	code, stack, err = c.emitter.run(&c.program, &c.allocator)
+	if a := f.Module.Account; a != nil && err == nil {
+		c.emitter.account(a, code)
+	}
+	return code, stack, err
 }
 
 // A compiler keeps the memory of each stage from one function to the next.

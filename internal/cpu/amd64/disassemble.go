@@ -1,6 +1,7 @@
 package amd64
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"strings"
@@ -13,13 +14,8 @@ import (
 // Disassemble lists code that Compile gave, in Intel's syntax, and the constants after it.
 func (ISA) Disassemble(code []byte) string {
 	var out strings.Builder
-	pc := 0
-	for pc < len(code) && !strings.HasPrefix(string(code[pc:min(pc+len(endOfCode), len(code))]), endOfCode) {
-		text, size := decode(code[pc:], pc)
-		fmt.Fprintf(&out, "%5x:  %s\n", pc, text)
-		pc += size
-	}
-	for pc = ir.AlignUp(pc+len(endOfCode), poolAlign); pc+4 <= len(code); {
+	end := eachInstruction(code, func(pc int, text string) { fmt.Fprintf(&out, "%5x:  %s\n", pc, text) })
+	for pc := ir.AlignUp(end+len(endOfCode), poolAlign); pc+4 <= len(code); {
 		fmt.Fprintf(&out, "%5x:  dd", pc)
 		for end := min(pc+32, len(code)); pc+4 <= end; pc += 4 {
 			fmt.Fprintf(&out, " %08x", binary.LittleEndian.Uint32(code[pc:]))
@@ -27,6 +23,16 @@ func (ISA) Disassemble(code []byte) string {
 		out.WriteByte('\n')
 	}
 	return out.String()
+}
+
+// eachInstruction visits the instructions of code, and returns where they end.
+func eachInstruction(code []byte, visit func(pc int, text string)) (pc int) {
+	for pc < len(code) && !bytes.HasPrefix(code[pc:], []byte(endOfCode)) {
+		text, size := decode(code[pc:], pc)
+		visit(pc, text)
+		pc += size
+	}
+	return pc
 }
 
 func decode(code []byte, pc int) (text string, size int) {

@@ -15,7 +15,8 @@ type emitter struct {
 	*program
 	allocator *regalloc.Allocator
 
-	body   []byte // the blocks' code, without their jumps
+	body   []byte  // the blocks' code, without their jumps
+	starts []int32 // in body, of each instruction with the moves before it
 	pieces []piece
 	order  []int32 // of the pieces in the code
 	fixups []fixup
@@ -35,7 +36,7 @@ type emitter struct {
 func (e *emitter) run(p *program, a *regalloc.Allocator) (code []byte, stack int, err error) {
 	e.program, e.allocator = p, a
 	e.body, e.pieces, e.fixups, e.pool = e.body[:0], e.pieces[:0], e.fixups[:0], e.pool[:0]
-	e.pooled = sized(e.pooled, len(p.Values))
+	e.pooled, e.starts = sized(e.pooled, len(p.Values)), sized(e.starts, len(p.insts))
 
 	const callerRoom = 128 // for the return address, what package native keeps, and fences
 	align := max(p.allocaAlign, 64)
@@ -55,7 +56,7 @@ func (e *emitter) run(p *program, a *regalloc.Allocator) (code []byte, stack int
 	moves, start := a.Moves, 0
 	for i := range p.Blocks {
 		for e.pos = p.Blocks[i].Start; e.pos < p.Blocks[i].End; e.pos++ {
-			e.in, e.regs = &p.insts[e.pos], a.Assigned[e.pos]
+			e.in, e.regs, e.starts[e.pos] = &p.insts[e.pos], a.Assigned[e.pos], int32(len(e.body))
 			for ; len(moves) > 0 && moves[0].Before == e.pos; moves = moves[1:] {
 				e.move(moves[0])
 			}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weftcompute/weft/internal/cpu/regalloc"
+	"github.com/weftcompute/weft/internal/ir"
 )
 
 // A value is a virtual register.
@@ -60,6 +61,7 @@ type inst struct {
 	inFrame   bool // the base is the start of the allocas
 	disp      int32
 	imm       int32
+	source    ir.Pos
 }
 
 // A place is an address on virtual registers.

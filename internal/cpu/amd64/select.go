@@ -67,7 +67,11 @@ func (s *selector) selectBlock() {
 	}
 	out.Params = s.phis[start:]
 	for _, v := range f.Blocks[s.block].Insts[len(phis):] {
+		first := len(s.insts)
 		s.define(v, s.selectInst(v))
+		for i := first; i < len(s.insts); i++ {
+			s.insts[i].source = f.Inst(v).Pos
+		}
 	}
 	if start = len(s.phis); len(succs) == 1 && len(s.cfg.Preds(succs[0])) > 1 {
 		for _, phi := range f.Phis(succs[0]) {

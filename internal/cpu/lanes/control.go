@@ -132,6 +132,7 @@ func (e *emitter) block(n *node) {
 	insts := k.Blocks[n.block].Insts
 	for i := 0; i < len(insts); i++ {
 		v := insts[i]
+		e.Pos = k.Inst(v).Pos
 		switch op := k.Op(v); {
 		case e.recomputed[v] || op == ir.OpBarrier:
 		case op == ir.OpPhi:
@@ -152,6 +153,7 @@ func (e *emitter) block(n *node) {
 			e.access(v, insts[i+1:])
 		}
 	}
+	e.Pos = 0
 }
 
 // leave emits the edges from the block n.

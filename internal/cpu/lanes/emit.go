@@ -65,7 +65,7 @@ type extent struct{ start, size ir.Value }
 // emit takes one version, or two and the test for the first.
 func emit(versions []*kernel, launchTest, groupTest *guard.Test, opts Options) *ir.Func {
 	m := ir.NewModule(versions[0].Module.Name)
-	m.Files = versions[0].Module.Files // some instructions keep their positions
+	m.Files, m.Account = versions[0].Module.Files, versions[0].Module.Account
 	f := m.NewFunc(versions[0].Name, m.Types.Func(ir.I32, anyPtr))
 	f.Grow(4 * versions[0].NumValues())
 	e := &emitter{

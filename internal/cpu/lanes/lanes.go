@@ -72,6 +72,7 @@ func Vectorise(in Kernel, opts Options) (*ir.Func, []Tile, error) {
 		versions = append(versions, k)
 		opts.maxSize, opts.Tile = maxEdgeSize, Tile{}
 	}
+	account(versions, opts)
 	return emit(versions, in.Test, in.InsideTest, opts), versions[0].tiles, nil
 }
 

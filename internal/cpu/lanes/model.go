@@ -271,6 +271,18 @@ func (m *model) findPressure(index map[*analysis.Loop]int) {
 	}
 }
 
+// pressure returns the registers that tile t needs at the fullest point: vectors, unless it has one lane.
+func (m *model) pressure(t Tile) (most int) {
+	for i := range m.loops {
+		scalars, vectors := m.loops[i].live.sum(t)
+		if t.Lanes == 1 {
+			vectors += scalars
+		}
+		most = max(most, int(vectors))
+	}
+	return most
+}
+
 func (m *model) takesRegister(v ir.Value) bool {
 	k := m.k
 	t := k.Type(v)

@@ -80,8 +80,12 @@ func open(name string) (device.Device, error) {
 			}
 		}
 	}
+	return nil, unknown(prefix, name)
+}
+
+func unknown(prefix, name string) error {
 	if prefix == "cuda" || prefix == "opencl" || prefix == "levelzero" {
-		return nil, fmt.Errorf(`device %q needs its driver: import _ "github.com/weftcompute/weft/%s"`, name, prefix)
+		return fmt.Errorf(`device %q needs its driver: import _ "github.com/weftcompute/weft/%s"`, name, prefix)
 	}
-	return nil, fmt.Errorf("unknown device %q; this machine has %s", name, strings.Join(List(), ", "))
+	return fmt.Errorf("unknown device %q; this machine has %s", name, strings.Join(List(), ", "))
 }

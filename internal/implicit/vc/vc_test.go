@@ -2,6 +2,7 @@ package vc_test
 
 import (
 	"flag"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,12 +30,12 @@ func must[T any](x T, err error) func(*testing.T) T {
 	}
 }
 
-func apply(t *testing.T, text []byte) string {
+func apply(t *testing.T, text []byte, write func(io.Writer, *ir.Module) error) string {
 	t.Helper()
 	m := must(llvm.Parse("in.ll", string(text)))(t)
 	var out strings.Builder
 	for _, step := range []func() error{
-		func() error { return vc.Apply(m, "Xe2") }, func() error { return ir.Verify(m) }, func() error { return llvm.Print(&out, m) },
+		func() error { return vc.Apply(m, "Xe2") }, func() error { return ir.Verify(m) }, func() error { return write(&out, m) },
 	} {
 		if err := step(); err != nil {
 			t.Fatal(err)
@@ -57,7 +58,7 @@ func TestFiles(t *testing.T) {
 	for _, path := range must(filepath.Glob("testdata/*.txtar"))(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			archive := must(txtar.ParseFile(path))(t)
-			got, want := apply(t, archive.Files[0].Data), &archive.Files[1].Data
+			got, want := apply(t, archive.Files[0].Data, llvm.Print), &archive.Files[1].Data
 			if *update {
 				*want = []byte(got)
 				must(0, os.WriteFile(path, txtar.Format(archive), 0o666))(t)
@@ -74,7 +75,10 @@ func TestIntelsChecks(t *testing.T) {
 	paths := must(filepath.Glob(filepath.Join(testenv.Shared(t, "corpus/implicit-args"), "*.ll")))(t)
 	for _, path := range append(paths, testenv.Shared(t, "acceptance/implicit-args.ll")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			feed(t, apply(t, must(os.ReadFile(path))(t)), "FileCheck-22", path, "--allow-unused-prefixes", "--check-prefixes=CHECK,CHECK-OPAQUE-PTRS")
+			text := must(os.ReadFile(path))(t)
+			check := []string{path, "--allow-unused-prefixes", "--check-prefix=CHECK"}
+			feed(t, apply(t, text, llvm.Print), "FileCheck-22", append(check, "--check-prefix=CHECK-OPAQUE-PTRS")...)
+			feed(t, apply(t, text, llvm.PrintTyped), "FileCheck-22", append(check, "--check-prefix=CHECK-TYPED-PTRS")...)
 		})
 	}
 }

@@ -51,6 +51,9 @@ func decode(code []byte, pc int) (text string, size int) {
 	if in.Op == x86asm.VPMOVM2D || in.Op == x86asm.VPMOVM2Q {
 		text = strings.NewReplacer(" {", ", ", "}", "").Replace(text)
 	}
+	if in.Op == x86asm.PREFETCHT0 { // of a cache line, which is no register
+		text = strings.Replace(text, "zmmword ptr ", "", 1)
+	}
 	if in.Broadcast && !strings.Contains(text, "{1to") {
 		text = strings.Replace(text, "ptr", "bcst", 1)
 	}

@@ -105,7 +105,7 @@ func (r *remarker) control(v ir.Value) {
 	}
 	succs, loop := r.Blocks[in.Block].Succs, r.loops.Of(in.Block)
 	switch {
-	case slices.ContainsFunc(succs, r.faults):
+	case slices.ContainsFunc(succs, r.isCold):
 	case slices.ContainsFunc(succs, func(b ir.Block) bool { return !r.loops.Contains(loop, b) }):
 		r.remark(v, "loop", "work-items may leave at different times: the condition %s", r.whyDiffers(v))
 	default:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weftcompute/weft"
 	"github.com/weftcompute/weft/bench/benchcase"
+	"github.com/weftcompute/weft/internal/wefttest"
 	"github.com/weftcompute/weft/report"
 )
 
@@ -52,7 +53,7 @@ func TestCounts(t *testing.T) {
 	for _, column := range countColumns {
 		fmt.Fprint(table, "\t", column.name)
 	}
-	for _, c := range benchCases(t) {
+	for _, c := range wefttest.BenchCases(t) {
 		fmt.Fprint(table, "\n", c.Name)
 		counts := append(codeCounts(t, c), allocations(t, c))
 		if len(want[c.Name]) != len(counts) && !*update {
@@ -108,7 +109,7 @@ func allocations(t *testing.T, c *benchcase.Case) int {
 	for range 3 {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		runCase(t, build(t, d, c.Source), c.Sizes[benchcase.Small])
+		wefttest.Run(t, build(t, d, c.Source), c.Sizes[benchcase.Small])
 		runtime.ReadMemStats(&after)
 		least = min(least, int(after.Mallocs-before.Mallocs))
 	}

@@ -42,6 +42,7 @@ type gpu struct {
 
 	mu      sync.Mutex
 	idle    []*queue
+	ferries []*ferry       // idle too
 	strays  int            // cancelled launches that are still running
 	pending []func() error // releases that would wait for them
 }

@@ -107,7 +107,7 @@ func TestFreeLocal(t *testing.T) {
 	for global, want := range map[[3]int][3]int{
 		{1, 1, 1}: {256, 1, 1}, {1000003, 1, 1}: {256, 1, 1}, {1000, 1000, 1}: {64, 4, 1}, {3, 1000, 1}: {4, 64, 1}, {1, 1, 1000}: {1, 1, 256},
 	} {
-		if got := freeLocal(global); got != want {
+		if got := freeLocal(global, plainThreads); got != want {
 			t.Errorf("%v: got %v, want %v", global, got, want)
 		}
 	}

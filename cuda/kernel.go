@@ -65,7 +65,7 @@ func (p *program) newKernel(flat *ir.Func) (k *kernel, err error) {
 // Listing returns the PTX for a grid whose buffers are aligned and do not overlap.
 func (k *kernel) Listing(g device.Grid) (string, error) {
 	s := k.shapeOf(&device.Launch{Grid: g, Args: make([]device.Arg, len(k.kinds))})
-	code, err := k.translate(s, slices.Repeat([]byte{ptx.MaxAccess}, len(k.kinds)), nil)
+	code, err := k.translate(recipe{shape: s, align: slices.Repeat([]byte{ptx.MaxAccess}, len(k.kinds))})
 	if err != nil {
 		return "", err
 	}
@@ -129,14 +129,12 @@ func (k *kernel) run(ctx context.Context, l *device.Launch) error {
 	} else if err != nil {
 		return err
 	}
-	if v == base {
-		k.warm(base, l, time.Since(start))
-	}
+	k.warm(base, v, l, time.Since(start))
 	runtime.KeepAlive(v)
 
 	if len(q.plan.Hosts) > 0 {
 		err = q.plan.Each(ctx, l.Args, k.use.Writes, func(offset int, data []byte) error {
-			return q.stream.Read(data, q.staging+libcuda.Pointer(offset))
+			return g.read(q, data, q.staging+libcuda.Pointer(offset))
 		})
 		if waited := q.stream.Wait(); err == nil {
 			err = waited
@@ -173,7 +171,7 @@ func (k *kernel) stage(ctx context.Context, l *device.Launch, q *queue, v *varia
 	if err := k.gpu.reserve(q, p.Size); err != nil {
 		return err
 	}
-	write := func(offset int, data []byte) error { return q.stream.Write(q.staging+libcuda.Pointer(offset), data) }
+	write := func(offset int, data []byte) error { return k.gpu.write(q, q.staging+libcuda.Pointer(offset), data) }
 
 	params := slices.Grow(q.launch.Params[:0], code.ParamBytes)[:code.ParamBytes]
 	shared := code.Shared

@@ -30,12 +30,12 @@ func (g *gpu) Alloc(size int) (device.Memory, error) {
 		return nil, fmt.Errorf("cannot allocate %d bytes on %s, which has %d", size, g.info.Name, g.info.GlobalMemory)
 	}
 	m := &memory{gpu: g, size: size}
-	err := g.transfer(func(s libcuda.Stream) (err error) {
+	err := g.transfer(func(q *queue) (err error) {
 		if m.ptr, err = g.alloc(size); err != nil {
 			return err
 		}
 		m.cleanup = runtime.AddCleanup(m, g.releaseLater, m.ptr.Free)
-		return s.Clear(m.ptr, max(size, 1))
+		return q.stream.Clear(m.ptr, max(size, 1))
 	})
 	if err != nil {
 		return nil, err
@@ -61,14 +61,14 @@ func (g *gpu) alloc(size int) (libcuda.Pointer, error) {
 }
 
 // transfer queues work on a stream and waits for it.
-func (g *gpu) transfer(work func(libcuda.Stream) error) error {
+func (g *gpu) transfer(work func(*queue) error) error {
 	return g.do(func() error {
 		q, err := g.takeQueue()
 		if err != nil {
 			return err
 		}
 		defer g.putQueue(q)
-		if err := work(q.stream); err != nil {
+		if err := work(q); err != nil {
 			return err
 		}
 		return q.stream.Wait()
@@ -79,14 +79,14 @@ func (m *memory) Size() int    { return m.size }
 func (m *memory) Addr() uint64 { return uint64(m.ptr) }
 
 func (m *memory) Read(to []byte, offset int) error {
-	return m.copy(to, offset, func(s libcuda.Stream, p libcuda.Pointer) error { return s.Read(to, p) })
+	return m.copy(to, offset, func(q *queue, p libcuda.Pointer) error { return m.gpu.read(q, to, p) })
 }
 
 func (m *memory) Write(from []byte, offset int) error {
-	return m.copy(from, offset, func(s libcuda.Stream, p libcuda.Pointer) error { return s.Write(p, from) })
+	return m.copy(from, offset, func(q *queue, p libcuda.Pointer) error { return m.gpu.write(q, p, from) })
 }
 
-func (m *memory) copy(data []byte, offset int, move func(libcuda.Stream, libcuda.Pointer) error) error {
+func (m *memory) copy(data []byte, offset int, move func(*queue, libcuda.Pointer) error) error {
 	if err := device.CheckRange(m, offset, len(data)); err != nil || len(data) == 0 {
 		return err
 	}
@@ -95,7 +95,7 @@ func (m *memory) copy(data []byte, offset int, move func(libcuda.Stream, libcuda
 	}
 	defer runtime.KeepAlive(m)
 	defer runtime.KeepAlive(data)
-	return m.gpu.transfer(func(s libcuda.Stream) error { return move(s, m.ptr+libcuda.Pointer(offset)) })
+	return m.gpu.transfer(func(q *queue) error { return move(q, m.ptr+libcuda.Pointer(offset)) })
 }
 
 // settle waits until no cancelled launch uses m.

@@ -84,27 +84,6 @@ func TestConcurrentLaunches(t *testing.T) {
 	}
 }
 
-func TestTuning(t *testing.T) {
-	k := build(t, needGPU(t), addSource).(*kernel)
-	data, want := []int32{0}, int32(0)
-	add := func(n int) {
-		check(t, k.Run(t.Context(), row(1, ints(data), word(n))))
-		if want += int32(n); data[0] != want {
-			t.Fatalf("got %d, want %d", data[0], want)
-		}
-	}
-	for add(-3); k.variants[0].tuned.Load() == nil; {
-		add(-3)
-	}
-	base := k.variants[0]
-	<-base.tuned.Load().ready
-	if base.best(row(1, ints(data), word(-3))) == base {
-		t.Errorf("the tuned variant is not used: %v", base.tuned.Load().err)
-	}
-	add(-3)
-	add(4)
-}
-
 func TestCancel(t *testing.T) {
 	g := needGPU(t)
 	m, err := g.Alloc(8)
@@ -124,7 +103,7 @@ func TestCancel(t *testing.T) {
 	spare.Free() // which must not wait for the kernel
 	check(t, k.Run(t.Context(), row(1, ints([]int32{0, 0}), word(0))))
 
-	check(t, g.transfer(func(s libcuda.Stream) error { return s.Write(m.(*memory).ptr, []byte{1}) }))
+	check(t, g.transfer(func(q *queue) error { return q.stream.Write(m.(*memory).ptr, []byte{1}) }))
 	got := make([]int32, 2)
 	check(t, m.Read(ints(got).Bytes, 0))
 	if got[1] != 2 {

@@ -8,13 +8,14 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/weftcompute/weft/internal/coarsen"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/libcuda"
 	"github.com/weftcompute/weft/internal/opt"
 	"github.com/weftcompute/weft/internal/ptx"
 )
 
-// maxVariants bounds those that a kernel keeps. Each may have a tuned one too.
+// maxVariants bounds those that a kernel keeps. Each may have tuned ones too.
 const maxVariants = 16
 
 // A shape is what code is specialised for, apart from each argument.
@@ -25,11 +26,21 @@ type shape struct {
 	noOffset, narrow, noAlias, split bool
 }
 
+// A recipe is all that a variant is compiled from.
+type recipe struct {
+	shape
+	align []byte // of each buffer
+
+	// In a tuned variant.
+	values []opt.Value // of arguments
+	tables []ptx.Table
+	layout coarsen.Layout
+	sample coarsen.Sample
+}
+
 // A variant is a kernel's code for some launches. Its module is unloaded when it becomes unreachable.
 type variant struct {
-	shape
-	align  []byte      // of each buffer
-	values []opt.Value // of arguments, in a tuned variant
+	recipe
 
 	ready chan struct{} // closed when the next three are set
 	code  *ptx.Kernel
@@ -44,8 +55,8 @@ func (k *kernel) shapeOf(l *device.Launch) shape {
 		dims: l.Dims, noOffset: l.Offset == [3]int{},
 		narrow: device.IsNarrow(l) && k.checked != nil, noAlias: !device.Overlap(l.Args, k.use.Writes),
 	}
-	if l.Local == [3]int{} && k.flat.ReqdGroupSize == [3]int{} && !k.use.Groups {
-		s.local = freeLocal(l.Global)
+	if l.Local == [3]int{} && k.isFree() {
+		s.local = freeLocal(l.Global, plainThreads)
 	} else {
 		s.local = device.ChooseLocal(l.Grid, k.flat.ReqdGroupSize, ptx.MaxGroupSize)
 	}
@@ -56,21 +67,8 @@ func (k *kernel) shapeOf(l *device.Launch) shape {
 	return s
 }
 
-// freeLocal returns the group size for a kernel that cannot see it, so that it
-// need not divide the grid. It takes few values, which makes for few variants.
-func freeLocal(global [3]int) [3]int {
-	const threads, row = 256, 64
-	fit := func(n, limit int) int {
-		if n >= limit {
-			return limit
-		}
-		return 1 << bits.Len(uint(n-1))
-	}
-	x := fit(global[0], row)
-	y := fit(global[1], threads/x)
-	z := fit(global[2], threads/(x*y))
-	return [3]int{threads / (y * z), y, z}
-}
+// isFree reports whether the kernel runs the same in groups of any size.
+func (k *kernel) isFree() bool { return k.flat.ReqdGroupSize == [3]int{} && !k.use.Groups }
 
 // variantFor returns the code for l, whose buffers q has planned.
 func (k *kernel) variantFor(ctx context.Context, l *device.Launch, q *queue) (*variant, error) {
@@ -88,7 +86,7 @@ func (k *kernel) variantFor(ctx context.Context, l *device.Launch, q *queue) (*v
 	at := slices.IndexFunc(k.variants, func(v *variant) bool { return v.shape == s && bytes.Equal(v.align, q.align) })
 	if at < 0 {
 		at = min(len(k.variants), maxVariants-1)
-		k.variants = append(k.variants[:at], k.start(s, slices.Clone(q.align), nil))
+		k.variants = append(k.variants[:at], k.start(recipe{shape: s, align: slices.Clone(q.align)}))
 	}
 	v := k.variants[at]
 	copy(k.variants[1:], k.variants[:at])
@@ -120,26 +118,30 @@ func (v *variant) isReady() bool {
 }
 
 // start compiles a variant in the background, since the driver's assembler cannot be interrupted.
-func (k *kernel) start(s shape, align []byte, values []opt.Value) *variant {
-	v := &variant{shape: s, align: align, values: values, ready: make(chan struct{})}
+func (k *kernel) start(r recipe) *variant {
+	v := &variant{recipe: r, ready: make(chan struct{})}
 	go func() {
 		defer close(v.ready)
-		if v.code, v.err = k.translate(s, align, values); v.err == nil {
+		if v.code, v.err = k.translate(r); v.err == nil {
 			v.err = k.load(v)
 		}
 	}()
 	return v
 }
 
-func (k *kernel) translate(s shape, align []byte, values []opt.Value) (code *ptx.Kernel, err error) {
+func (k *kernel) translate(r recipe) (code *ptx.Kernel, err error) {
 	defer device.Recover(&err, "compiling "+k.flat.Name+" to PTX")
 	f := k.flat.Clone()
 	opt.Specialise(f, opt.Facts{
-		Local: s.local, Dims: s.dims, NoOffset: s.noOffset, Ragged: s.ragged, Narrow: s.narrow, NoAlias: s.noAlias, Values: values,
+		Local: r.local, Dims: r.dims, NoOffset: r.noOffset, Ragged: r.ragged, Narrow: r.narrow, NoAlias: r.noAlias, Values: r.values,
 	})
-	opt.Optimise(f)
-	cfg := ptx.Config{Local: s.local, Arch: k.gpu.arch, Split: s.split, Statics: k.addrs}
-	for _, n := range align {
+	if opt.Restructure(f); r.layout.Count() > 1 {
+		f = coarsen.Kernel(f, r.layout, r.sample)
+	} else {
+		opt.Finish(f)
+	}
+	cfg := ptx.Config{Local: f.ReqdGroupSize, Arch: k.gpu.arch, Split: r.split, Tables: r.tables, Statics: k.addrs}
+	for _, n := range r.align {
 		cfg.Align = append(cfg.Align, int(n))
 	}
 	return ptx.Compile(f, cfg)

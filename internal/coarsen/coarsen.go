@@ -32,6 +32,14 @@ func (l Layout) Threads(local [3]int) [3]int {
 	return local
 }
 
+// Group returns the size of the group that some threads run.
+func (l Layout) Group(threads [3]int) [3]int {
+	for d, n := range l.Items {
+		threads[d] *= n
+	}
+	return threads
+}
+
 // Possible reports whether the work-items of the flat kernel f can run in step.
 // They cannot if one may wait for another in a loop, or if they can see their lanes.
 func Possible(f *ir.Func) bool {
@@ -68,6 +76,10 @@ func Possible(f *ir.Func) bool {
 // are as far from the edges as the sample's get a copy without them.
 func Kernel(f *ir.Func, l Layout, sample guard.Sample) *ir.Func {
 	inside, test := guard.Interior(f, sample)
+	if inside != nil {
+		opt.Finish(inside)
+		opt.Restructure(inside) // its loops may be small enough to unroll now
+	}
 	out := f.Clone()
 	out.Blocks, out.ReqdGroupSize = nil, l.Threads(f.ReqdGroupSize)
 	b := &ir.Builder{F: out, Block: out.NewBlock(), Fold: true}
@@ -75,15 +87,29 @@ func Kernel(f *ir.Func, l Layout, sample guard.Sample) *ir.Func {
 		interior, edge := out.NewBlock(), out.NewBlock()
 		b.CondBr(writeTest(b, test), interior, edge)
 		b.Block = interior
-		write(b, inside, l)
+		inStep(b, inside, l)
 		b.Block = edge
 	} else if inside != nil {
 		f = inside
 	}
-	write(b, f, l)
+	// Taking the items in turn is less to assemble, but a long kernel would end with a wait for the edges.
+	if test != nil && !hasLoop(inside) && !hasBarrier(f) {
+		inTurn(b, f, l)
+	} else {
+		inStep(b, f, l)
+	}
 	opt.Clean(out)
+	sortIndices(out)
 	opt.Finish(out)
 	return out
+}
+
+func hasLoop(f *ir.Func) bool { return len(analysis.FindLoops(f, ir.NewCFG(f)).All) > 0 }
+
+func hasBarrier(f *ir.Func) bool {
+	return slices.ContainsFunc(f.Blocks, func(b ir.BlockData) bool {
+		return slices.ContainsFunc(b.Insts, func(v ir.Value) bool { return f.Op(v) == ir.OpBarrier })
+	})
 }
 
 // writeTest adds a test to the builder's block, and returns whether it holds.

@@ -14,6 +14,7 @@ type writer struct {
 	*ir.Builder
 	*plan
 	layout Layout
+	turn   ir.Value // the number of the first item
 
 	values  [][]ir.Value // by value of the source, then by copy
 	arrival []variable   // by phi
@@ -35,16 +36,34 @@ type gate struct {
 	used bool // an edge has been written
 }
 
-// write finishes f, adds it to the builder's block, and returns from the kernel.
-func write(b *ir.Builder, f *ir.Func, l Layout) {
-	opt.Finish(f)
-	w := &writer{
-		Builder: b, plan: newPlan(f, l), layout: l,
-		values: make([][]ir.Value, f.NumValues()), arrival: make([]variable, f.NumValues()), after: make([]variable, f.NumValues()),
-		entries: make([]gate, len(f.Blocks)), repeats: make([]gate, len(f.Blocks)),
-	}
-	w.block(ir.Entry, mask{holds: []ir.Value{b.F.Bool(true)}})
+// inStep adds f to the builder's block for all the items at once, and returns from the kernel.
+func inStep(b *ir.Builder, f *ir.Func, l Layout) {
+	write(&writer{Builder: b, layout: l, turn: b.F.Zero(ir.I32)}, f, l)
 	b.Ret()
+}
+
+// inTurn is inStep with a loop that takes one item after another.
+func inTurn(b *ir.Builder, f *ir.Func, l Layout) {
+	w := &writer{Builder: b, layout: l}
+	turn, top, end := w.newVariable(ir.I32, 0, b.F.Zero(ir.I32)), b.F.NewBlock(), b.F.NewBlock()
+	b.Br(top)
+	b.Block = top
+	w.turn = w.get(turn, 0)
+	write(w, f, Layout{Items: [3]int{1, 1, 1}})
+	next := b.Imm(ir.OpAdd, w.turn, 1)
+	w.set(turn, 0, next)
+	b.F.SetNote(b.CondBr(b.Cmp(ir.ULT, next, b.F.Int(ir.I32, int64(l.Count()))), top, end), &ir.Note{Unroll: 1})
+	b.Block = end
+	b.Ret()
+}
+
+// write finishes f, and has w copy it for the items that are to run together.
+func write(w *writer, f *ir.Func, together Layout) {
+	opt.Finish(f)
+	w.plan = newPlan(f, together)
+	w.values, w.arrival, w.after = make([][]ir.Value, f.NumValues()), make([]variable, f.NumValues()), make([]variable, f.NumValues())
+	w.entries, w.repeats = make([]gate, len(f.Blocks)), make([]gate, len(f.Blocks))
+	w.block(ir.Entry, mask{holds: []ir.Value{w.F.Bool(true)}})
 }
 
 // when writes what body does under a condition.

@@ -48,14 +48,16 @@ func (w *writer) keep(v ir.Value, m mask) {
 }
 
 func (w *writer) localID(t ir.Type, dim, k int) ir.Value {
-	exact := func(op ir.Op, x ir.Value, y int) ir.Value {
-		return w.Emit(ir.Inst{Op: op, Type: t, Flags: ir.NSW | ir.NUW}, x, w.F.Int(t, int64(y)))
+	exact := func(op ir.Op, x, y ir.Value) ir.Value {
+		return w.Emit(ir.Inst{Op: op, Type: t, Flags: ir.NSW | ir.NUW}, x, y)
 	}
-	thread, items := w.Query(t, ir.LocalID, dim), w.layout.Items[dim]
-	if k = k / w.layout.step(dim) % items; dim == 0 && w.layout.Spread {
-		return exact(ir.OpAdd, thread, k*w.F.ReqdGroupSize[0])
+	thread, items := w.Query(t, ir.LocalID, dim), int64(w.layout.Items[dim])
+	item := w.Imm(ir.OpUDiv, w.Imm(ir.OpAdd, w.turn, int64(k)), int64(w.layout.step(dim)))
+	item = w.Resize(w.Imm(ir.OpAnd, item, items-1), t, false)
+	if dim == 0 && w.layout.Spread {
+		return exact(ir.OpAdd, thread, exact(ir.OpMul, item, w.F.Int(t, int64(w.F.ReqdGroupSize[0]))))
 	}
-	return exact(ir.OpAdd, exact(ir.OpMul, thread, items), k)
+	return exact(ir.OpAdd, exact(ir.OpMul, thread, w.F.Int(t, items)), item)
 }
 
 // operand returns what item k has for v in block b.

@@ -17,7 +17,7 @@ type Staging struct {
 }
 
 // copyChunk is how many bytes are copied between looks at the context.
-const copyChunk = 32 << 20
+const copyChunk = 256 << 20
 
 // LayOut places the buffers of a launch, given the kind of each parameter.
 func (s *Staging) LayOut(args []Arg, kinds []Kind) {

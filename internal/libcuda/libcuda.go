@@ -31,6 +31,8 @@ const (
 	cuMemAllocManaged
 	cuMemFree
 	cuMemGetInfo
+	cuMemAllocHost
+	cuMemFreeHost
 	cuMemsetD8Async
 	cuMemcpyHtoDAsync
 	cuMemcpyDtoHAsync
@@ -53,6 +55,7 @@ var names = [numFunctions]string{
 	cuDevicePrimaryCtxRetain: "cuDevicePrimaryCtxRetain",
 	cuCtxPushCurrent:         "cuCtxPushCurrent_v2", cuCtxPopCurrent: "cuCtxPopCurrent_v2",
 	cuMemAlloc: "cuMemAlloc_v2", cuMemAllocManaged: "cuMemAllocManaged", cuMemFree: "cuMemFree_v2", cuMemGetInfo: "cuMemGetInfo_v2",
+	cuMemAllocHost: "cuMemAllocHost_v2", cuMemFreeHost: "cuMemFreeHost",
 	cuMemsetD8Async: "cuMemsetD8Async", cuMemcpyHtoDAsync: "cuMemcpyHtoDAsync_v2", cuMemcpyDtoHAsync: "cuMemcpyDtoHAsync_v2",
 	cuStreamCreate: "cuStreamCreate", cuStreamDestroy: "cuStreamDestroy_v2",
 	cuStreamQuery: "cuStreamQuery", cuStreamSynchronize: "cuStreamSynchronize",
@@ -221,6 +224,18 @@ func AllocManaged(size int) (p Pointer, err error) {
 // Free releases what Alloc returned. It may wait for all work on the GPU.
 func (p Pointer) Free() error { return cuMemFree.call(uintptr(p)) }
 
+// AllocPinned returns host memory that the GPU can copy to and from by itself.
+func AllocPinned(size int) ([]byte, error) {
+	var p *byte
+	if err := cuMemAllocHost.call(uintptr(unsafe.Pointer(&p)), uintptr(size)); err != nil {
+		return nil, err
+	}
+	return unsafe.Slice(p, size), nil
+}
+
+// FreePinned releases what AllocPinned returned. It may wait for all work on the GPU.
+func FreePinned(data []byte) error { return cuMemFreeHost.call(uintptr(unsafe.Pointer(&data[0]))) }
+
 // Available returns how many bytes of the GPU's memory are free.
 func Available() (free int64, err error) {
 	var total int64
@@ -258,7 +273,8 @@ func (s Stream) Clear(p Pointer, size int) error {
 	return cuMemsetD8Async.call(uintptr(p), 0, uintptr(size), uintptr(s))
 }
 
-// Write queues a copy to the GPU. Go's memory is pageable, so the driver has read it on return.
+// Write queues a copy to the GPU. Go's memory is pageable, so the driver has read it on return;
+// pinned memory must stay as it is until s has no work left.
 func (s Stream) Write(to Pointer, from []byte) error {
 	return cuMemcpyHtoDAsync.call(uintptr(to), uintptr(unsafe.Pointer(unsafe.SliceData(from))), uintptr(len(from)), uintptr(s))
 }
@@ -332,7 +348,8 @@ func (s Stream) Launch(k Kernel, l *Launch) error {
 	if l.size == 0 {
 		x = nil
 	}
-	return cuLaunchKernel.call(uintptr(k),
+	defer runtime.KeepAlive(l) // which is on the heap, since it points to itself
+	return cuLaunchKernel.quick(uintptr(k),
 		uintptr(l.Grid[0]), uintptr(l.Grid[1]), uintptr(l.Grid[2]), uintptr(l.Block[0]), uintptr(l.Block[1]), uintptr(l.Block[2]),
-		uintptr(l.Shared), uintptr(s), 0, uintptr(unsafe.Pointer(x)))
+		uintptr(l.Shared), uintptr(s), 0, uintptr(unsafe.Pointer(x))).orNil()
 }

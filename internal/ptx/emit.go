@@ -57,6 +57,7 @@ type emitter struct {
 	err     error
 
 	private, shared frame
+	tables          []tableCopy
 
 	// By value.
 	uses

@@ -107,6 +107,7 @@ func (e *emitter) layOutVariables() {
 		}
 	}
 	e.reserveShared()
+	e.reserveTables()
 	if e.private.size > maxPrivate {
 		e.refuse(ir.None, "%d bytes of private memory, more than %d,", e.private.size, maxPrivate)
 	}

@@ -60,6 +60,9 @@ func (e *emitter) address(p ir.Value) address {
 	if e.f.Op(base) == ir.OpParam && e.inParams(base) {
 		return address{paramName(e.paramOf(base)), offset}
 	}
+	if t := e.tableOf(base); t != nil {
+		return address{e.temp(b32, "add.u32", e.low32(base), t.shift), offset}
+	}
 	return address{e.inReg(base), offset}
 }
 
@@ -81,6 +84,8 @@ func (e *emitter) qualifiers(v ir.Value) string {
 		return ".volatile" + spaces[space]
 	case in.Op == ir.OpLoad && e.inParams(p):
 		return ".param"
+	case e.tableOf(p) != nil:
+		return ".shared"
 	case in.Op == ir.OpLoad && e.isReadOnly(p):
 		return ".global.nc"
 	}

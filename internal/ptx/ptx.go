@@ -46,6 +46,8 @@ type Config struct {
 	// divides its buffer's address. An access that claims more is split.
 	Align []int
 
+	Tables []Table // only with a known group size
+
 	Statics []uint64 // the address of each of the module's variables
 }
 
@@ -66,6 +68,8 @@ type Kernel struct {
 
 	Block [3]int // the threads that run a work-group of Config.Local
 
+	Lookups []int // the parameters that may gain from being tables
+
 	modern bool // see header
 }
 
@@ -85,6 +89,8 @@ func compile(f *ir.Func, cfg Config, statics string) (*Kernel, error) {
 	f.Passed("step")
 	e := newEmitter(f, cfg, statics)
 	e.layOut()
+	e.copyTables()
+	e.kernel.Lookups = e.findLookups()
 	e.body()
 	if e.err != nil {
 		return nil, e.err

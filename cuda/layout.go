@@ -47,7 +47,7 @@ func layoutsFor(free, flat bool) []coarsen.Layout {
 	spread := func(x int) coarsen.Layout { return coarsen.Layout{Items: [3]int{x, 1, 1}, Spread: true} }
 	switch {
 	case free && flat:
-		return []coarsen.Layout{tile(4, 1), spread(2), spread(4)}
+		return []coarsen.Layout{tile(4, 1), tile(2, 1), spread(4)}
 	case free:
 		return []coarsen.Layout{tile(2, 4), tile(4, 4), tile(4, 1), tile(1, 2)}
 	case flat:
@@ -65,7 +65,7 @@ func (k *kernel) entrantsFor(base *variant, r recipe, l *device.Launch) []recipe
 		plain = append(plain, r)
 		plain[0].tables = tables
 	}
-	if k.isFree() && hasLoops { // fewer threads at once leave each more of the cache
+	if k.isFree() && hasLoops && l.Dims == 1 { // fewer threads at once leave each more of the cache
 		plain = append(plain, r.regrouped(l.Global, freeLocal(l.Global, warpSize)))
 	}
 	if k.isFree() {

@@ -36,7 +36,7 @@ func TestContestKeepsTheFastest(t *testing.T) {
 	for range 30 {
 		v := c.next()
 		runs[v.local[0]]++
-		c.record(v, l, time.Duration(v.local[0]))
+		c.record(v, l, time.Duration(v.local[0])*time.Millisecond)
 	}
 	if len(c.entrants) != 1 || c.next().local[0] != 50 || runs[300] != 1 || runs[0] != 0 || runs[55] != trials {
 		t.Errorf("%d are left, led by %d, after the runs %v", len(c.entrants), c.next().local[0], runs)

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/weftcompute/weft/internal/coarsen"
 	"github.com/weftcompute/weft/internal/device"
@@ -41,11 +42,13 @@ type recipe struct {
 // A variant is a kernel's code for some launches. Its module is unloaded when it becomes unreachable.
 type variant struct {
 	recipe
+	begun time.Time
 
-	ready chan struct{} // closed when the next three are set
-	code  *ptx.Kernel
-	entry libcuda.Kernel
-	err   error
+	ready    chan struct{} // closed when the rest of these are set
+	code     *ptx.Kernel
+	entry    libcuda.Kernel
+	err      error
+	building time.Duration
 
 	tuning
 }
@@ -119,12 +122,13 @@ func (v *variant) isReady() bool {
 
 // start compiles a variant in the background, since the driver's assembler cannot be interrupted.
 func (k *kernel) start(r recipe) *variant {
-	v := &variant{recipe: r, ready: make(chan struct{})}
+	v := &variant{recipe: r, begun: time.Now(), ready: make(chan struct{})}
 	go func() {
 		defer close(v.ready)
 		if v.code, v.err = k.translate(r); v.err == nil {
 			v.err = k.load(v)
 		}
+		v.building = time.Since(v.begun)
 	}()
 	return v
 }

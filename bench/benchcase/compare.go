@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 )
 
 // A Check says how closely an output must match the reference. The zero value
@@ -25,7 +26,10 @@ func (c *Check) Compare(t Type, got, want []byte) error {
 		return nil
 	}
 	if c.Unordered {
-		got, want = sorted(t, got), sorted(t, want)
+		var wg sync.WaitGroup
+		wg.Go(func() { got = sorted(t, got) })
+		want = sorted(t, want)
+		wg.Wait()
 	}
 	size, value := t.Size(), t.decoder()
 	count := len(want) / size

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"sync"
 )
 
 // A Generator describes the initial contents of a buffer; the README defines
@@ -66,9 +67,16 @@ func (a *Arg) InitialData() []byte {
 	}
 	data := make([]byte, a.Count*size)
 	element := a.Init.elements(a.Type, a.Count)
-	for i := range a.Count {
-		store(data, size, i, element(i))
+	const share = 1 << 20 // elements for one goroutine
+	var wg sync.WaitGroup
+	for first := 0; first < a.Count; first += share {
+		wg.Go(func() {
+			for i := first; i < min(first+share, a.Count); i++ {
+				store(data, size, i, element(i))
+			}
+		})
 	}
+	wg.Wait()
 	return data
 }
 

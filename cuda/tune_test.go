@@ -99,7 +99,7 @@ func TestRandomTunedKernels(t *testing.T) {
 			l, got := source.Launch()
 			check(t, device.NewLimits(g.Info(), k.flat).Check(l))
 			q := &queue{}
-			q.plan.layOut(l.Args, k.kinds)
+			q.plan.LayOut(l.Args, k.kinds)
 			base, err := k.variantFor(t.Context(), l, q)
 			check(t, err)
 

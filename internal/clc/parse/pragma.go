@@ -18,10 +18,6 @@ func (p *parser) pragma() (unroll int32) {
 		unroll = p.unrollPragma(word)
 	default:
 		switch word = p.pragmaWord(); word {
-		case "EXTENSION":
-			if pos, name := p.tok.Pos, p.pragmaWord(); name != "all" && !p.IsMacro(name) {
-				p.Warn(pos, "the extension '%s' is not supported", name)
-			}
 		case "FP_CONTRACT":
 			p.contract = p.pragmaWord() != "OFF"
 		case "fp":

@@ -156,7 +156,7 @@ func (p *Preprocessor) pragma(l *lexer, pos Pos) []Token {
 	case "unroll", "nounroll", "pack":
 	case "OPENCL", "STDC", "clang", "GCC":
 		switch word(2) {
-		case "FP_CONTRACT", "fp":
+		case "FP_CONTRACT", "EXTENSION", "fp":
 			keywords = len(tokens) - 2
 		case "loop", "unroll", "nounroll":
 			keywords = 2

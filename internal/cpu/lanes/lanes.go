@@ -95,6 +95,7 @@ func plan(f *ir.Func, opts Options) (*kernel, error) {
 		k.tiles = []Tile{k.subGroupTile(opts)}
 	case opts.Tile.Lanes != 0 && k.local[1]%opts.Tile.Rows == 0 && !k.spins:
 		k.tiles = []Tile{opts.Tile}
+		k.relieve(k.newModel(opts.Target), opts.Tile)
 	default:
 		k.tiles = k.rankTiles(opts)
 	}

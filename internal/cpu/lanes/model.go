@@ -30,9 +30,10 @@ const (
 type model struct {
 	k      *kernel
 	target Target
-	loops  []loopModel // the first is for what is in no loop
-	odds   []float64   // by block: how likely one work-item is to get past the guards round it
-	paired []bool      // by value: it is an access to a record
+	loops  []loopModel            // the first is for what is in no loop
+	odds   []float64              // by block: how likely one work-item is to get past the guards round it
+	index  map[*analysis.Loop]int // in loops
+	paired []bool                 // by value: it is an access to a record
 }
 
 // A tally is an amount for each class of values that take the same number of parts
@@ -92,7 +93,8 @@ func (k *kernel) newModel(target Target) *model {
 			m.loops[index[l]].latency = k.carriedLatency(l, depth)
 		}
 	}
-	m.findPressure(index)
+	m.index = index
+	m.findPressure()
 	return m
 }
 
@@ -229,8 +231,11 @@ func latency(in *ir.Inst, s shape) float64 {
 
 // findPressure estimates the registers that each loop needs at its fullest
 // point, taking each value to live from its definition to its last use in order.
-func (m *model) findPressure(index map[*analysis.Loop]int) {
-	k := m.k
+func (m *model) findPressure() {
+	k, index := m.k, m.index
+	for i := range m.loops {
+		m.loops[i].live = tally{}
+	}
 	last := make([]ir.Value, k.NumValues()) // its last user within its own loop
 	counted := make([]*analysis.Loop, k.NumValues())
 	fixed := make([]tally, len(m.loops)) // what a loop uses from outside
@@ -271,16 +276,17 @@ func (m *model) findPressure(index map[*analysis.Loop]int) {
 	}
 }
 
-// pressure returns the registers that tile t needs at the fullest point: vectors, unless it has one lane.
-func (m *model) pressure(t Tile) (most int) {
+// pressures returns the registers that each loop needs with tile t: vectors, unless that has one lane.
+func (m *model) pressures(t Tile) []int {
+	all := make([]int, len(m.loops))
 	for i := range m.loops {
 		scalars, vectors := m.loops[i].live.sum(t)
 		if t.Lanes == 1 {
 			vectors += scalars
 		}
-		most = max(most, int(vectors))
+		all[i] = int(vectors)
 	}
-	return most
+	return all
 }
 
 func (m *model) takesRegister(v ir.Value) bool {

@@ -29,6 +29,7 @@ type kernel struct {
 	keepers map[ir.Value]*analysis.Loop
 
 	shapes  []shape
+	crowded bool               // it has more values alive than there are registers
 	spins   bool               // a work-item may wait for another in a loop
 	strides map[ir.Value]int64 // from one work-item's private variable to the next one's
 }

@@ -33,7 +33,7 @@ func account(versions []*kernel, opts Options) {
 	}
 	r, m := remarker{k, a, k.tile}, k.newModel(opts.Target)
 	a.Group, a.Tile = opts.Local, [2]int{k.tile.width(), k.tile.Rows}
-	a.Pressure, a.Registers = m.pressure(k.tile), opts.Target.Registers()
+	a.Pressure, a.Registers = slices.Max(m.pressures(k.tile)), opts.Target.Registers()
 	switch {
 	case k.spins:
 		r.remark(ir.None, "scalar", "work-items run one at a time, because one may wait for another in a loop")
@@ -135,7 +135,7 @@ func AccountForWarps(a *ir.Account, f *ir.Func, local [3]int) {
 	k.findShapes()
 	r := remarker{k, a, Tile{min(local[0], warp), 1, min(max(warp/local[0], 1), local[1])}}
 	a.Tile = [2]int{r.among.Lanes, r.among.Rows}
-	a.Pressure, a.Registers = k.newModel(warpTarget{}).pressure(scalarTile), gpuRegisters
+	a.Pressure, a.Registers = slices.Max(k.newModel(warpTarget{}).pressures(scalarTile)), gpuRegisters
 	k.each(func(v ir.Value) {
 		switch op := k.Op(v); op {
 		case ir.OpAlloca:

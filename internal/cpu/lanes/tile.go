@@ -64,11 +64,20 @@ func (k *kernel) rankTiles(opts Options) []Tile {
 	if k.spins {
 		return []Tile{scalarTile}
 	}
+	m := k.newModel(opts.Target)
+	tiles := m.rank(opts)
+	if !opts.Quick && k.relieve(m, tiles[0]) {
+		return m.rank(opts)
+	}
+	return tiles
+}
+
+func (m *model) rank(opts Options) []Tile {
 	type estimate struct {
 		Tile
 		cycles float64
 	}
-	m := k.newModel(opts.Target)
+	k := m.k
 	all := []estimate{{scalarTile, m.cycles(scalarTile)}}
 	for rows := 1; rows <= maxCells && k.local[1]%rows == 0; rows *= 2 {
 		for cols := 1; cols <= maxCols && cols*rows <= maxCells; cols *= 2 {

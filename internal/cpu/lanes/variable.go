@@ -228,6 +228,9 @@ func (e *emitter) planValues() {
 			e.lasting[v] = e.lasting[v] || k.target(k.keepers[v].Header).sync
 		}
 	})
+	if k.crowded {
+		e.keepBases(func(v ir.Value) bool { return e.recomputed[v] || cost[v] <= maxRecompute }, func(v ir.Value) { need(v, -1) })
+	}
 }
 
 // leaveToFaults marks as recomputed the last few steps of what only faults use.

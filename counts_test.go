@@ -83,8 +83,7 @@ func codeCounts(t *testing.T, c *benchcase.Case) (counts []int) {
 		t.Fatal(err)
 	}
 	for _, device := range []string{"cpu:avx512", "cpu:avx2", "cuda"} {
-		l := c.Sizes["cpu"]
-		r, err := p.Report(report.Options{Device: device, Global: l.Global, Local: l.Local})
+		r, err := p.Report(report.Options{Device: device, Local: c.Sizes[benchcase.Small].Local})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,7 +7,7 @@ package report
 type Options struct {
 	Device string // cpu, cpu:avx512, cpu:avx2 or cuda; this machine need not have it
 	Kernel string
-	Global []int // the grid; without it, many groups each way
+	Global []int // the grid; without it, about a thousand work-items each way
 	Local  []int // the size of a work-group; without it, the device chooses
 
 	// Listings keeps the source, the IR after each pass and the device's code, for [Report.WriteHTML].

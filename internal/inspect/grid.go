@@ -12,7 +12,7 @@ import (
 	"github.com/weftcompute/weft/report"
 )
 
-// Grid returns the launch of the kernel f that opts describe. Without a global size, it has many groups each way.
+// Grid returns the launch of the kernel f that opts describe. Without a global size, it has about a thousand work-items each way.
 func Grid(f *ir.Func, opts report.Options) (g device.Grid, err error) {
 	if len(opts.Global) > 0 && len(opts.Local) > 0 && len(opts.Global) != len(opts.Local) {
 		return g, fmt.Errorf("the local size %v and the global size %v differ in their number of dimensions", opts.Local, opts.Global)
@@ -21,9 +21,11 @@ func Grid(f *ir.Func, opts report.Options) (g device.Grid, err error) {
 		g.Dims, g.Local = dimensions(f), f.ReqdGroupSize
 	}
 	copy(g.Local[:], opts.Local)
-	const groups = 1024
+	// A listing takes integer arguments to be the grid's width, and their products must stay within a buffer.
+	const items, fewestGroups = 1024, 4
 	for d, n := range g.Local[:min(g.Dims, len(g.Local))] {
-		g.Global[d] = groups * max(n, 1)
+		n = max(n, 1)
+		g.Global[d] = max(items/n, fewestGroups) * n
 	}
 	copy(g.Global[:], opts.Global)
 

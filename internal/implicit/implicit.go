@@ -63,9 +63,9 @@ type Convention func(callee *ir.Func, needs Set) Set
 // Find returns the needs of each of m.Funcs: its own, and those of its calls.
 func Find(m *ir.Module, toCall Convention) []Set {
 	needs, callers := make([]Set, len(m.Funcs)), make([][]uint32, len(m.Funcs))
-	work := make([]uint32, len(m.Funcs))
+	work := make([]uint32, 0, len(m.Funcs))
 	for i, f := range m.Funcs {
-		needs[i], work[i] = Of(f), f.Index
+		needs[i], work = Of(f), append(work, f.Index)
 		for _, callee := range Calls(f) {
 			if callee == nil {
 				needs[i] |= toCall(nil, 0)

@@ -1,8 +1,11 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 )
 
 // A VerifyError says which rule of the IR is broken, and where.
@@ -21,7 +24,7 @@ func (e *VerifyError) Error() string { return e.where + ": " + e.Rule }
 // error is a [*VerifyError].
 func Verify(m *Module) error {
 	c := verifier{m: m, types: &m.Types}
-	return c.run(func() {
+	err := c.run(func() {
 		c.start(m.Data)
 		for i, g := range m.Globals {
 			c.symbol = &g.Symbol
@@ -34,9 +37,38 @@ func Verify(m *Module) error {
 		}
 		c.symbol = nil
 		c.metadata()
-		for i, f := range m.Funcs {
+	})
+	if err != nil {
+		return err
+	}
+	// A large module is shared out. The first fault is the one reported.
+	const funcsPerWorker = 128
+	errs := make([]error, min(len(m.Funcs)/funcsPerWorker+1, runtime.GOMAXPROCS(0)))
+	part := func(c *verifier, i int) {
+		errs[i] = c.functions(i*len(m.Funcs)/len(errs), (i+1)*len(m.Funcs)/len(errs))
+	}
+	var workers sync.WaitGroup
+	for i := 1; i < len(errs); i++ {
+		workers.Go(func() {
+			defer func() { // no caller can recover it here
+				if r := recover(); r != nil {
+					errs[i] = &VerifyError{Rule: fmt.Sprint(r), where: "internal error in the verifier"}
+				}
+			}()
+			part(&verifier{m: m, types: &m.Types}, i)
+		})
+	}
+	part(&c, 0)
+	workers.Wait()
+	return cmp.Or(errs...)
+}
+
+// functions checks those of the module from start up to end.
+func (c *verifier) functions(start, end int) error {
+	return c.run(func() {
+		for i, f := range c.m.Funcs[start:end] {
 			c.symbol = &f.Symbol
-			c.require(int(f.Index) == i && f.Module == m, "it has the wrong index or module")
+			c.require(int(f.Index) == start+i && f.Module == c.m, "it has the wrong index or module")
 			c.function(f)
 		}
 	})

@@ -234,4 +234,15 @@ func BenchmarkPrint(b *testing.B) {
 	})
 }
 
+func TestFirstFaultOfLargeModule(t *testing.T) {
+	m := parsed(t, largemodule.Text(300, 1))
+	for _, name := range []string{"f290", "f10"} {
+		f := m.Func(name)
+		f.Blocks[0].Succs = nil
+		if err := ir.Verify(m); err == nil || !strings.HasPrefix(err.Error(), "@"+name+":") {
+			t.Errorf("got %v, want a fault in %s", err, name)
+		}
+	}
+}
+
 func TestLargeModule(t *testing.T) { sameToLLVM(t, largemodule.Text(12, 1)) }

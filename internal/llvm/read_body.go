@@ -16,6 +16,8 @@ type functionReading struct {
 	block       ir.Block
 	blockStart  int // in insts
 
+	valuesRead, bytesRead int // of the functions so far
+
 	note      ir.Note // for the next instruction
 	location  ir.MD   // the last one stated
 	locations map[[7]uint64]ir.MD
@@ -26,7 +28,8 @@ func (r *reader) body(f *ir.Func) {
 	constants, operands, mds := len(r.constants), len(r.operands), r.defined
 	r.f, r.results, r.insts, r.block, r.blockStart = f, r.results[:0], r.insts[:0], 0, 0
 	r.early, r.locations, r.location, r.note = nil, nil, 0, ir.Note{}
-	f.Grow(min(size/8, 1<<16) + 4) // an instruction takes about that, with its name
+	// Guess that it has as many values for its size as those before it.
+	f.Grow(min(size*(r.valuesRead+8)/(r.bytesRead+64)*9/8, size) + 4)
 	for _, p := range f.Params {
 		r.constants = append(r.constants, constant{value: p.Value, owner: f})
 	}
@@ -40,6 +43,7 @@ func (r *reader) body(f *ir.Func) {
 	if len(r.early) > 0 || len(f.Blocks) == 0 || int(r.block) != len(f.Blocks) {
 		r.fail("a value or a block is not defined")
 	}
+	r.valuesRead, r.bytesRead = r.valuesRead+f.NumValues(), r.bytesRead+size
 	r.forgetMetadata(mds)
 	r.f, r.constants, r.operands = r.m.Data, r.constants[:constants], r.operands[:operands]
 	readKernelFacts(f, r.structNamed)

@@ -48,9 +48,13 @@ type writer struct {
 	groups, attrLists         list // of encoded records
 	typeList                  list
 	typeIDs                   map[ir.Type]uint64
-	callees                   []*callee // the module's functions, then those that stand for operations
-	declared                  map[string]*callee
-	attached                  map[*ir.Func]ir.Attachments // with their facts
+	recentTypes               [64]struct {
+		t  ir.Type
+		id uint64
+	} // spares most look-ups in typeIDs
+	callees  []*callee // the module's functions, then those that stand for operations
+	declared map[string]*callee
+	attached map[*ir.Func]ir.Attachments // with their facts
 
 	constantWriting // see write_const.go
 	metadataWriting // see write_meta.go
@@ -106,7 +110,12 @@ func (w *writer) record(code uint64) {
 
 func (w *writer) file() []byte {
 	w.survey()
-	bodies, symbols := bitstream.Part(), bitstream.Part()
+	const valueBytes = 12 // with its name
+	size := 0
+	for _, f := range w.m.Funcs {
+		size += valueBytes * f.NumValues()
+	}
+	bodies, symbols := bitstream.Part(size), bitstream.Part(0)
 	w.out = bodies
 	inits := w.moduleConstants()
 	w.metadata()

@@ -38,6 +38,15 @@ func (w *writer) typeRecord(name string, record ...uint64) uint64 {
 }
 
 func (w *writer) typ(t ir.Type) uint64 {
+	recent := &w.recentTypes[uint32(t)*0x9e3779b1>>26]
+	if recent.t != t || t == ir.Void {
+		recent.id = w.lookUpType(t)
+		recent.t = t
+	}
+	return recent.id
+}
+
+func (w *writer) lookUpType(t ir.Type) uint64 {
 	id, ok := w.typeIDs[t]
 	switch {
 	case ok:

@@ -221,7 +221,7 @@ func (r *Reader) define(abbrevs [][]field) [][]field {
 	for i := range fields {
 		f := r.field()
 		ok := f.encoding <= blob && (f.encoding != array || i > 0 && i == len(fields)-2) && (f.encoding != blob || i > 0 && i == len(fields)-1)
-		if !ok || i > 0 && fields[i-1].encoding == array && (f.encoding == literal || f.encoding == blob) {
+		if !ok || i > 0 && fields[i-1].encoding == array && (f.encoding == literal || f.encoding == blob || f.encoding == array) {
 			panic(Error("an abbreviation is malformed"))
 		}
 		fields[i] = f
@@ -258,7 +258,9 @@ func (r *Reader) scalar(f field) uint64 {
 }
 
 func (r *Reader) record(id uint64) {
-	r.Ops, r.Blob = r.Ops[:0], nil
+	if r.Ops = r.Ops[:0]; r.Blob != nil {
+		r.Blob = nil
+	}
 	if id == unabbreviated {
 		r.Code = r.VBR(6)
 		r.array(field{vbr, 6})
@@ -269,17 +271,22 @@ func (r *Reader) record(id uint64) {
 	}
 	fields := r.abbrevs[id-firstAbbrev]
 	r.Code = r.scalar(fields[0])
+	ops := r.Ops
 	for _, f := range fields[1:] {
 		switch f.encoding {
 		case array:
+			r.Ops = ops
 			r.array(fields[len(fields)-1])
 			return
 		case blob:
 			r.Blob = r.bytes(r.VBR(6))
+		case fixed:
+			ops = append(ops, r.fixed(f.value))
 		default:
-			r.Ops = append(r.Ops, r.scalar(f))
+			ops = append(ops, r.scalar(f))
 		}
 	}
+	r.Ops = ops
 }
 
 func (r *Reader) array(elem field) {
@@ -290,9 +297,27 @@ func (r *Reader) array(elem field) {
 	if n > maxOperands {
 		panic(Error("a record is over the limit of 33554432 operands"))
 	}
-	ops := slices.Grow(r.Ops, int(n))
-	for range n {
-		ops = append(ops, r.scalar(elem))
+	start := len(r.Ops)
+	if start+int(n) > cap(r.Ops) {
+		r.Ops = slices.Grow(r.Ops, int(n))
 	}
-	r.Ops = ops
+	r.Ops = r.Ops[:start+int(n)]
+	switch ops := r.Ops[start:]; elem.encoding {
+	case vbr:
+		for i := range ops {
+			// Most numbers have one chunk.
+			if ops[i] = r.fixed(elem.value); ops[i]>>((elem.value-1)&63) != 0 {
+				r.pos -= elem.value
+				ops[i] = r.VBR(elem.value)
+			}
+		}
+	case fixed:
+		for i := range ops {
+			ops[i] = r.fixed(elem.value)
+		}
+	default:
+		for i := range ops {
+			ops[i] = uint64(char6Set[r.fixed(6)])
+		}
+	}
 }

@@ -19,8 +19,8 @@ type openBlock struct {
 	hasText bool
 }
 
-// Part returns a writer of entries for a block that another writer has open. See [Writer.Append].
-func Part() *Writer { return &Writer{inner: true} }
+// Part returns a writer of about size bytes of entries for a block that another writer has open. See [Writer.Append].
+func Part(size int) *Writer { return &Writer{inner: true, data: make([]byte, 0, size)} }
 
 // Append adds what part has written. The last entry of both must be a block, so that they end at a word.
 func (w *Writer) Append(part *Writer) { w.data = append(w.data, part.data...) }
@@ -76,7 +76,11 @@ func (w *Writer) Record(code uint64, ops ...uint64) {
 	w.vbr(code, 6)
 	w.vbr(uint64(len(ops)), 6)
 	for _, op := range ops {
-		w.vbr(op, 6)
+		if op < 1<<5 {
+			w.Fixed(op, 6)
+		} else {
+			w.vbr(op, 6)
+		}
 	}
 }
 

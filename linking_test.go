@@ -89,3 +89,33 @@ func TestCallsAcrossTargets(t *testing.T) {
 		})
 	}
 }
+
+func TestInstructionsOfSPIRV(t *testing.T) {
+	r, err := testenv.LoadReport(filepath.Join("testdata", "linking", "instructions.ll"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectEverywhere(t, r, weft.File{Name: r.Name, Source: r.Source})
+}
+
+// The pointers have been through memory, so nothing but their addresses tells their spaces.
+func TestCheckedCastsOfStoredPointers(t *testing.T) {
+	const source = `kernel void test(global int *out, local int *given) {
+		local int own[32];
+		int i = get_global_id(0), mine[3] = {0};
+		int *volatile list[] = {out + i, given + i, own + i, mine + i % 3, 0};
+		int *p = list[i % 5];
+		out[i] = (to_global(p) != 0) + 2 * (to_local(p) != 0) + 4 * (to_private(p) != 0) + 8 * (get_fence(p) == CLK_LOCAL_MEM_FENCE);
+	}`
+	onEachDevice(t, func(t *testing.T, d *weft.Device) {
+		out := make([]int32, 32)
+		if err := build(t, d, source).Run(t.Context(), weft.Grid(32).Group(32), out, weft.Local[int32](32)); err != nil {
+			t.Fatal(err)
+		}
+		for i, got := range out {
+			if want := []int32{1, 10, 10, 4, 0}[i%5]; got != want {
+				t.Errorf("out[%d] is %d, want %d", i, got, want)
+			}
+		}
+	})
+}

@@ -1,7 +1,7 @@
 // Package link makes one module of several.
 //
-// The modules are first brought to one target (target.go): its handles, pointer
-// width, address spaces and builtins, a file each. Then every visible name is bound
+// The modules are first brought to one target (target.go), in their handles,
+// pointer width, address spaces and builtins. Then every visible name is bound
 // to its strongest definition (symbols.go), and what the result exports is copied
 // with all that it uses (merge.go). Calls are made to pass values as their callees
 // take them (abi.go). Last, the kernels are checked to be whole (check.go).

@@ -130,6 +130,8 @@ func variableAt(f *ir.Func, p ir.Value) *ir.GlobalVar {
 				return g
 			}
 			return nil
+		default:
+			return nil
 		}
 	}
 	return nil

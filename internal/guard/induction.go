@@ -29,6 +29,10 @@ func (p *prover) phi(v ir.Value) span {
 		return p.assumed[i].span
 	}
 	if s, ok := p.solved[v]; ok {
+		// Each loop of a chain repeats those of the loops before it, so they count as steps.
+		if p.steps -= len(s.conditions); p.steps < 0 {
+			return whole(p.f.Type(v))
+		}
 		p.pending = append(p.pending, s.conditions...)
 		return s.span
 	}

@@ -102,3 +102,11 @@ func TestWideJoins(t *testing.T) {
 		})
 	}
 }
+
+// What is known of each loop's hash rests on the loop before. The bounds checks must not pay for that twice over at each.
+func TestChainOfLoops(t *testing.T) {
+	stage := "for (int i = 0; i < n; i++) { h = rotate(h * 0x9e3779b1u, 5u) + i; if (h & 8) sum += p[40 + h % 64]; } h ^= 3;\n"
+	m := frontEnd{}.compile(t, "kernel void test(global uint *p) { uint h = get_global_id(0), sum = 0; int n = get_num_groups(0);\n"+
+		strings.Repeat(stage, 40)+"p[get_global_id(0)] = sum + h; }", "")
+	agreeOnDevices(t, m, func() *device.Launch { return oneDimension(40, 20, make([]byte, 4*104)) })
+}

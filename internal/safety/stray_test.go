@@ -101,11 +101,11 @@ func (c stray) fars() []int64 {
 	return []int64{c.far}
 }
 
-// expect fails unless err is the right outcome of c.
-func (c stray) expect(t *testing.T, on string, far int64, err error) *device.Fault {
+// expect fails unless err is the right outcome of c, and reports whether that is a stray read.
+func (c stray) expect(t *testing.T, on string, far int64, err error) bool {
 	t.Helper()
 	if far == 37 && err == nil {
-		return nil
+		return false
 	}
 	want := strings.ReplaceAll(c.want, "#", fmt.Sprint(far))
 	fault, ok := errors.AsType[*device.Fault](err)
@@ -113,7 +113,7 @@ func (c stray) expect(t *testing.T, on string, far int64, err error) *device.Fau
 		fault.Where != "k:1" && !isIR(c.body) || fault.Read != strings.HasPrefix(fault.What, "read") {
 		t.Fatalf("on %s:\n got %v\nwant %s", on, err, want)
 	}
-	return fault
+	return fault.Read
 }
 
 var strays = []stray{
@@ -219,8 +219,8 @@ func TestStrayAccesses(t *testing.T) {
 				for _, s.far = range c.fars() {
 					for _, s.checks = range []device.Checks{device.DefaultChecks, device.Lenient} {
 						out, err := s.result(t, k)
-						switch fault := c.expect(t, d.Info().Name, s.far, err); {
-						case fault == nil || !fault.Read || s.checks != device.Lenient:
+						switch read := c.expect(t, d.Info().Name, s.far, err); {
+						case !read || s.checks != device.Lenient:
 						case reference[s.far] == nil:
 							reference[s.far] = out
 						case !bytes.Equal(out, reference[s.far]):

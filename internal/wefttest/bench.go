@@ -15,7 +15,7 @@ import (
 )
 
 // BenchCases returns all the benchmarks, each with its macros in its source.
-func BenchCases(t *testing.T) (all []*benchcase.Case) {
+func BenchCases(t testing.TB) (all []*benchcase.Case) {
 	t.Helper()
 	for _, dir := range []string{"cases", "unseen"} {
 		cases, err := benchcase.LoadAll(filepath.Join(testenv.Root(), "bench", dir), nil, benchcase.Small)
@@ -45,10 +45,10 @@ func Compare(t *testing.T, l *benchcase.Launch, got, want [][]byte) {
 	}
 }
 
-// Run returns the contents of the buffers afterwards, by parameter.
-func Run(t *testing.T, k *weft.Kernel, l *benchcase.Launch) [][]byte {
+// Arguments returns those of a launch, and by parameter the ones that are buffers.
+func Arguments(t testing.TB, l *benchcase.Launch) (args []any, buffers [][]byte) {
 	t.Helper()
-	args, buffers := make([]any, len(l.Args)), make([][]byte, len(l.Args))
+	args, buffers = make([]any, len(l.Args)), make([][]byte, len(l.Args))
 	for i := range l.Args {
 		var err error
 		switch a := &l.Args[i]; {
@@ -66,6 +66,13 @@ func Run(t *testing.T, k *weft.Kernel, l *benchcase.Launch) [][]byte {
 			t.Fatal(err)
 		}
 	}
+	return args, buffers
+}
+
+// Run returns the contents of the buffers afterwards, by parameter.
+func Run(t *testing.T, k *weft.Kernel, l *benchcase.Launch) [][]byte {
+	t.Helper()
+	args, buffers := Arguments(t, l)
 	if err := k.Run(t.Context(), weft.Grid(l.Global...).Group(l.Local...), args...); err != nil {
 		t.Fatal(err)
 	}

@@ -54,7 +54,7 @@ func Compile(name, source string, opts Options) (m *ir.Module, err error) {
 		ReadFile: opts.ReadFile, Predefined: d.macro, Has: has,
 		Warn: opts.warn(), WarningsFail: opts.WarningsFail && !opts.Quiet,
 	})
-	unit := w.parser.Unit(tokens, parse.Config{Generic: version >= 200, SingleConstants: opts.SingleConstants, Library: opts.Library})
+	unit := w.parser.Unit(tokens, parse.Config{Generic: version >= 200, SingleConstants: opts.SingleConstants, Library: opts.Library, Extensions: Extensions})
 	m = lower.Unit(name, unit, lower.Config{Sources: &tokens.Sources, NoPositions: opts.Library, FloatFlags: opts.FloatFlags})
 	if tokens.Size() <= smallSource {
 		workspaces.Put(w)

@@ -25,9 +25,10 @@ const (
 
 // Config chooses a dialect.
 type Config struct {
-	Generic         bool // the generic address space, and global variables
-	SingleConstants bool // a floating constant with no suffix is a float
-	Library         bool // __weft_NAME is an IR operation
+	Generic         bool   // the generic address space, and global variables
+	SingleConstants bool   // a floating constant with no suffix is a float
+	Library         bool   // __weft_NAME is an IR operation
+	Extensions      string // those that a pragma may enable, with spaces between
 }
 
 type parser struct {

@@ -1,6 +1,11 @@
 package parse
 
-import "github.com/weftcompute/weft/internal/clc/pp"
+import (
+	"slices"
+	"strings"
+
+	"github.com/weftcompute/weft/internal/clc/pp"
+)
 
 // How often a loop is to be unrolled, as in ir.Note.
 const (
@@ -20,6 +25,8 @@ func (p *parser) pragma() (unroll int32) {
 		switch word = p.pragmaWord(); word {
 		case "FP_CONTRACT":
 			p.contract = p.pragmaWord() != "OFF"
+		case "EXTENSION":
+			p.extensionPragma()
 		case "fp":
 			if p.pragmaWord() == "contract" && p.accept(pp.LParen) {
 				p.contract = p.pragmaWord() != "off"
@@ -33,6 +40,16 @@ func (p *parser) pragma() (unroll int32) {
 	for p.tok.Kind != pp.EOF && p.next().Kind != pp.EndOfLine {
 	}
 	return unroll
+}
+
+// extensionPragma only warns, since the extensions that exist are always on.
+func (p *parser) extensionPragma() {
+	pos := p.tok.Pos
+	name := p.pragmaWord()
+	known := slices.Contains(strings.Fields(p.Extensions), name) || strings.Contains(name, "cl_clang_")
+	if !known && p.accept(pp.Colon) && p.pragmaWord() == "enable" {
+		p.Warn(pos, "the extension '%s' is not supported", name)
+	}
 }
 
 func (p *parser) atPragmaEnd() bool { return p.tok.Kind == pp.EndOfLine || p.tok.Kind == pp.EOF }

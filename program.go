@@ -1,6 +1,7 @@
 package weft
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
@@ -29,7 +30,7 @@ type Program struct {
 	checks  device.Checks
 }
 
-// Compile compiles OpenCL C or LLVM IR text, and knows which from the content.
+// Compile compiles OpenCL C, LLVM IR or SPIR-V, and knows which from the content.
 // An error in the source reads "source:line:column: message", then shows the line.
 func Compile(source string, options ...Option) (*Program, error) {
 	return CompileFiles([]File{{"source", source}}, options...)
@@ -50,6 +51,9 @@ func CompileFiles(files []File, options ...Option) (*Program, error) {
 	sources := make([]source.File, len(files))
 	for i, f := range files {
 		sources[i] = source.File{Name: f.Name, Data: []byte(f.Source)}
+	}
+	if err := source.Specialise(sources, c.constants); err != nil {
+		return nil, err
 	}
 	m, texts, err := source.BuildKeeping(c.clc, sources...)
 	if err != nil {
@@ -130,11 +134,12 @@ func (s Signature) String() string {
 type Option func(*config)
 
 type config struct {
-	device *Device
-	output io.Writer
-	checks device.Checks
-	check  bool
-	clc    clc.Options
+	constants []source.Constant
+	device    *Device
+	output    io.Writer
+	checks    device.Checks
+	check     bool
+	clc       clc.Options
 }
 
 // On chooses the device that the program runs on. Nil is the default device.
@@ -143,6 +148,14 @@ func On(d *Device) Option { return func(c *config) { c.device = d } }
 // Define defines a macro of OpenCL C. The value is spelled as [fmt.Sprint] does.
 func Define(name string, value any) Option {
 	return func(c *config) { c.clc.Defines = append(c.clc.Defines, fmt.Sprintf("%s=%v", name, value)) }
+}
+
+// SpecConstant sets a specialisation constant of SPIR-V, which must be as large as the value.
+func SpecConstant[T bool | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64](id uint32, value T) Option {
+	var bits [8]byte
+	size, _ := binary.Encode(bits[:], binary.LittleEndian, value) // every T fits
+	constant := source.Constant{ID: id, Size: size, Bits: binary.LittleEndian.Uint64(bits[:])}
+	return func(c *config) { c.constants = append(c.constants, constant) }
 }
 
 // Std chooses the version of OpenCL C, such as "CL1.2". The default is CL3.0

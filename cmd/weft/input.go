@@ -16,9 +16,16 @@ import (
 // A sourceError starts with its place in a file, which editors look for.
 type sourceError struct{ error }
 
-// sourceFlags adds the flags for OpenCL C to cmd, and returns the options that they fill.
-func sourceFlags(cmd *cobra.Command) *clc.Options {
-	opts := &clc.Options{
+// sourceOptions say how to read files.
+type sourceOptions struct {
+	clc.Options
+	constants specConstants
+}
+
+// sourceFlags adds the flags for OpenCL C and SPIR-V to cmd, and returns the options that they fill.
+func sourceFlags(cmd *cobra.Command) *sourceOptions {
+	opts := &sourceOptions{}
+	opts.Options = clc.Options{
 		ReadFile: func(path string) (string, error) {
 			data, err := readFile(path)
 			return string(data), err
@@ -29,6 +36,7 @@ func sourceFlags(cmd *cobra.Command) *clc.Options {
 	flags.StringArrayVarP(&opts.Defines, "define", "D", nil, "define the macro `NAME[=VALUE]`")
 	flags.StringArrayVarP(&opts.IncludeDirs, "include", "I", nil, "search `DIR` for #include files")
 	flags.StringVar(&opts.Std, "std", "", "the `VERSION` of OpenCL C, such as CL1.2 (default CL3.0 with the generic address space)")
+	flags.Var(&opts.constants, "spec-const", "set a specialisation constant of SPIR-V, such as 1:i32:64")
 	return opts
 }
 
@@ -40,20 +48,23 @@ func needFiles(cmd *cobra.Command, paths []string) error {
 }
 
 // compile reads and links files.
-func compile(paths []string, opts *clc.Options) (*ir.Module, error) {
+func compile(paths []string, opts *sourceOptions) (*ir.Module, error) {
 	m, _, err := compileKeeping(paths, opts)
 	return m, err
 }
 
 // compileKeeping also returns the text of the sources.
-func compileKeeping(paths []string, opts *clc.Options) (m *ir.Module, texts []source.File, err error) {
+func compileKeeping(paths []string, opts *sourceOptions) (m *ir.Module, texts []source.File, err error) {
 	files := make([]source.File, len(paths))
 	for i, path := range paths {
 		if files[i], err = readSource(path); err != nil {
 			return nil, nil, err
 		}
 	}
-	if m, texts, err = source.BuildKeeping(*opts, files...); err != nil {
+	if err := source.Specialise(files, opts.constants); err != nil {
+		return nil, nil, err
+	}
+	if m, texts, err = source.BuildKeeping(opts.Options, files...); err != nil {
 		return nil, nil, sourceError{err}
 	}
 	return m, texts, nil

@@ -8,7 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"weft": main}) }
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"weft": main, "llvm-spirv": main}) }
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{

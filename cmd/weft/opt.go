@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weftcompute/weft/internal/builtin"
-	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/implicit/vc"
 	"github.com/weftcompute/weft/internal/ir"
@@ -104,16 +103,17 @@ This one is for modules of Intel's vector compiler:
 
 // readForPasses reads one file. With ops, the calls that weft prints for its own
 // operations become those again, so that one command can take up another's output.
-func readForPasses(path string, opts *clc.Options, ops bool) (*ir.Module, error) {
+func readForPasses(path string, opts *sourceOptions, ops bool) (*ir.Module, error) {
 	f, err := readSource(path)
 	if err != nil {
 		return nil, err
 	}
 	var m *ir.Module
+	files := []source.File{f}
 	if text, _ := f.Text(); ops && source.IsLLVM(text) {
 		m, err = llvm.ParseOps(f.Name, text)
-	} else {
-		m, err = source.Read(f, *opts)
+	} else if err = source.Specialise(files, opts.constants); err == nil {
+		m, err = source.Read(files[0], opts.Options)
 	}
 	if err != nil {
 		return nil, sourceError{err}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/device/registry"
 	"github.com/weftcompute/weft/internal/interp"
@@ -20,7 +19,7 @@ import (
 )
 
 type runFlags struct {
-	source                        *clc.Options
+	source                        *sourceOptions
 	kernel, device, global, local string
 	args, prints, saves           []string
 	timeout                       time.Duration

@@ -167,7 +167,7 @@ func (t *translation) forward(f source.File) (func(io.Writer) error, error) {
 		return nil, fmt.Errorf("%s: this is SPIR-V already; -r translates it to LLVM IR", f.Name)
 	}
 	m, err := source.Read(f, clc.Options{})
-	if err == nil && !spirv.HasTarget(m) {
+	if err == nil && !link.IsSPIR(m) {
 		m, err = link.Partial(m)
 	}
 	if err != nil {
@@ -185,10 +185,12 @@ func writeBytes(data []byte) func(io.Writer) error {
 	}
 }
 
-func (t *translation) back(f source.File) (_ func(io.Writer) error, err error) {
-	if t.read.SpecConstants, err = t.constants.resolve(f); err != nil {
+func (t *translation) back(f source.File) (func(io.Writer) error, error) {
+	files := []source.File{f}
+	if err := source.Specialise(files, t.constants); err != nil {
 		return nil, err
 	}
+	t.read.SpecConstants = files[0].SpecConstants
 	m, err := spirv.Read(f.Name, f.Data, t.read)
 	return func(w io.Writer) error { return llvm.WriteBitcode(w, m) }, err
 }
@@ -214,13 +216,7 @@ func specTypeName(t ir.Type) string {
 }
 
 // specConstants holds the values of --spec-const.
-type specConstants []specConstant
-
-type specConstant struct {
-	id   uint32
-	typ  ir.Type
-	bits uint64
-}
+type specConstants []source.Constant
 
 // Set adds a list such as "1:i32:7 2:f32:0.5". A value in hexadecimal gives the bits.
 func (list *specConstants) Set(text string) error {
@@ -232,18 +228,18 @@ func (list *specConstants) Set(text string) error {
 		if err != nil || i < 0 {
 			return fmt.Errorf("%q is not ID:TYPE:VALUE, with a type from i1 to i64 or f16 to f64", item)
 		}
-		c, value := specConstant{id: uint32(id), typ: types[i]}, parts[2]
+		c, t, value := source.Constant{ID: uint32(id), Size: types[i].Bytes()}, types[i], parts[2]
 		switch {
-		case c.typ.IsFloat() && !strings.HasPrefix(value, "0x"):
+		case t.IsFloat() && !strings.HasPrefix(value, "0x"):
 			var x float64
 			x, err = strconv.ParseFloat(value, 64)
-			c.bits = ir.FloatBits(c.typ, x)
+			c.Bits = ir.FloatBits(t, x)
 		case strings.HasPrefix(value, "-"):
 			var n int64
-			n, err = strconv.ParseInt(value, 0, c.typ.Bits())
-			c.bits = uint64(n)
+			n, err = strconv.ParseInt(value, 0, t.Bits())
+			c.Bits = uint64(n)
 		default:
-			c.bits, err = strconv.ParseUint(value, 0, c.typ.Bits())
+			c.Bits, err = strconv.ParseUint(value, 0, t.Bits())
 		}
 		if err != nil {
 			return fmt.Errorf("%q is no value of type %s", value, parts[1])
@@ -257,34 +253,3 @@ func (list *specConstants) String() string { return "" }
 
 // Type names the flag's value in the help.
 func (list *specConstants) Type() string { return "ID:TYPE:VALUE" }
-
-// resolve returns the bits of each constant, and checks that the SPIR-V among files has it with that type.
-func (list specConstants) resolve(files ...source.File) (map[uint32]uint64, error) {
-	if len(list) == 0 {
-		return nil, nil
-	}
-	types := map[uint32]ir.Type{}
-	for _, f := range files {
-		if !spirv.Is(f.Data) {
-			continue
-		}
-		declared, err := spirv.SpecConstants(f.Name, f.Data)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range declared {
-			types[c.ID] = c.Type
-		}
-	}
-	values := map[uint32]uint64{}
-	for _, c := range list {
-		switch t, ok := types[c.id]; {
-		case !ok:
-			return nil, fmt.Errorf("--spec-const: there is no specialisation constant %d", c.id)
-		case t.Bytes() != c.typ.Bytes():
-			return nil, fmt.Errorf("--spec-const: specialisation constant %d has the type %s, not %s", c.id, specTypeName(t), specTypeName(c.typ))
-		}
-		values[c.id] = c.bits
-	}
-	return values, nil
-}

@@ -58,6 +58,12 @@ func targetOf(m *ir.Module) (t target, err error) {
 	return t, nil
 }
 
+// IsSPIR reports whether m keeps to SPIR's conventions as it is, so that a writer needs no [Partial] first.
+func IsSPIR(m *ir.Module) bool {
+	t, err := targetOf(m)
+	return err == nil && t.family == spir && !isLoose(m)
+}
+
 // isKnownPointer reports whether a data layout's key is that of pointers into a space that a kernel can use.
 func isKnownPointer(key string) bool {
 	return key == "p" || len(key) == 2 && key >= "p0" && key <= "p5"

@@ -168,6 +168,10 @@ func (x *spellingIndex) fill() {
 	for operation, name := range [...]string{"bit_count", "inclusive_scan", "exclusive_scan"} {
 		x.add("sub_group_ballot_"+name, spec.OpGroupNonUniformBallotBitCount, "u", spec.ScopeSubgroup, uint32(operation))
 	}
+	for scope, name := range [...]string{"device", "work_group", "sub_group"} {
+		x.add("clock_read_"+name, spec.OpReadClockKHR, "", spec.ScopeDevice+uint32(scope))
+		x.add("clock_read_hilo_"+name, spec.OpReadClockKHR, "", spec.ScopeDevice+uint32(scope))
+	}
 	x.fillCollectives()
 }
 

@@ -50,6 +50,9 @@ func Read(name string, data []byte, opts ReadOptions) (m *ir.Module, err error) 
 	for _, pair := range r.aliases {
 		defineAlias(pair[0], pair[1])
 	}
+	if r.Env != Devices && len(r.m.Files) > 0 {
+		r.lineTables()
+	}
 	if err := ir.Verify(r.m); err != nil {
 		return nil, err
 	}
@@ -81,6 +84,7 @@ type reader struct {
 	budget int    // see maxExpansion
 	shapes [512]shape
 
+	isShader, isKernel bool // by its capabilities
 	// llvm-spirv gives the atomics of OpenCL 1 the scope of a work-group, though they are device-wide.
 	narrowAtomics bool
 
@@ -300,10 +304,12 @@ func (r *reader) continued(in inst, more spec.Op) []uint32 {
 func (r *reader) declaration(in inst) {
 	switch a := in.args; in.op {
 	case spec.OpCapability:
-		if a[0] == spec.CapabilityShader {
+		r.isShader = r.isShader || a[0] == spec.CapabilityShader
+		r.isKernel = r.isKernel || a[0] == spec.CapabilityKernel
+	case spec.OpMemoryModel:
+		if r.isShader && !r.isKernel {
 			failf("this is a shader; weft reads only kernels")
 		}
-	case spec.OpMemoryModel:
 		r.memoryModel(a[0], a[1])
 	case spec.OpSource:
 		r.source(a[0], a[1])

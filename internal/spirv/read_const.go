@@ -78,6 +78,13 @@ func (r *reader) constant(in inst, t ir.Type) ir.Value {
 		if r.isBuiltIn(a[0]) {
 			return r.atEntry(func() ir.Value { return r.builtIn(a[0], t) })
 		}
+	case spec.OpSampledImage: // for a use that OpenCL C has no builtin for, which is in the same block
+		if r.depth == 1 && !f.IsDecl() && r.Block != ir.NoBlock {
+			args := r.arguments(a[:2], "s")
+			r.depth--
+			defer func() { r.depth++ }()
+			return r.callNamed(callPrefix+"SampledImage", t, args...)
+		}
 	case spec.OpAsmINTEL:
 		asm, rest := ir.Asm{}, a[2:]
 		asm.Code, rest = r.str(rest)
@@ -86,7 +93,7 @@ func (r *reader) constant(in inst, t ir.Type) ir.Value {
 		}
 		return f.InlineAsm(asm)
 	case spec.OpConstantSampler, spec.OpConstantPipeStorage:
-		if r.owner == dataOwner { // no constant of a handle says more than zero
+		if r.owner == dataOwner && r.Env == Devices { // none of which can use it
 			return f.Zero(t)
 		}
 		return r.atEntry(func() ir.Value { return r.call(in, t) })

@@ -15,18 +15,18 @@ const (
 func (r *reader) image(in inst, t ir.Type) ir.Value {
 	f, a := r.F, in.args
 	switch in.op {
-	case spec.OpSampledImage:
-		return r.F.Undef(t) // the instructions that use it take its operands
-	case spec.OpImage:
-		return r.value(r.sampled(a[0])[0])
 	case spec.OpImageSampleExplicitLod:
+		sampled := r.instOf(a[0])
+		if sampled.op != spec.OpSampledImage {
+			return ir.None
+		}
 		mask, more := imageOperands(a[2:])
 		if len(more) == 1 && mask&spec.ImageOperandsLod != 0 {
 			if bits, ok := f.ConstBits(r.value(more[0])); ok && bits == 0 {
 				more = nil
 			}
 		}
-		return r.readImage(t, mask, r.arguments(append(append(r.sampled(a[0]), a[1]), more...), "s"))
+		return r.readImage(t, mask, r.arguments(append([]uint32{sampled.args[0], sampled.args[1], a[1]}, more...), "s"))
 	case spec.OpImageRead:
 		mask, more := imageOperands(a[2:])
 		return r.readImage(t, mask, r.arguments(append(a[:2:2], more...), "s"))
@@ -44,15 +44,6 @@ func (r *reader) image(in inst, t ir.Type) ir.Value {
 		}
 	}
 	return ir.None
-}
-
-// sampled returns the image and the sampler of an OpSampledImage.
-func (r *reader) sampled(id uint32) []uint32 {
-	in := r.instOf(id)
-	if in.op != spec.OpSampledImage {
-		failf("OpenCL C has no sampled images to pass around; use the target environment SPV-IR")
-	}
-	return in.args[:2:2]
 }
 
 func imageOperands(words []uint32) (mask uint32, ids []uint32) {

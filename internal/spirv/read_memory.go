@@ -46,6 +46,10 @@ func (r *reader) memory(in inst, t ir.Type) ir.Value {
 		return r.copyMemory(a[0], a[1], r.sizeOf(r.pointee(r.typeID(typed))), a[2:])
 	case spec.OpCopyMemorySized:
 		return r.copyMemory(a[0], a[1], r.integer(a[2]), a[3:])
+	case spec.OpSampledImage:
+		if r.Env != Friendly {
+			return ir.None // a builtin takes its operands
+		}
 	case spec.OpBitCount:
 		if x := r.integer(a[0]); r.Env != Friendly {
 			return r.resize(r.intrinsic("llvm.ctpop."+overload(f.Type(x)), f.Type(x), x), t, false)

@@ -248,7 +248,8 @@ func (r *reader) spelled(in inst, t ir.Type) ir.Value {
 	rows := spellings().byOp[in.op]
 	i := slices.IndexFunc(rows, func(s *spelling) bool {
 		lead := len(s.lead)
-		if s.op == spec.OpGroupNonUniformRotateKHR && strings.Contains(s.name, "clustered") != (len(in.args) == 4) {
+		if s.op == spec.OpGroupNonUniformRotateKHR && strings.Contains(s.name, "clustered") != (len(in.args) == 4) ||
+			s.op == spec.OpReadClockKHR && strings.Contains(s.name, "hilo") != t.IsVector() {
 			return false
 		}
 		return lead == 0 || r.is(in.args[0], s.lead[0]) && slices.Equal(in.args[1:lead], s.lead[1:])

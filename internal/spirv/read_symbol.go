@@ -131,7 +131,11 @@ func (r *reader) variableOf(in inst) (t ir.Type, init uint32) {
 }
 
 func (r *reader) isBuiltIn(id uint32) bool {
-	return r.def(id).decorations != 0 && r.has(id, spec.DecorationBuiltIn)
+	if r.def(id).decorations == 0 || !r.has(id, spec.DecorationBuiltIn) {
+		return false
+	}
+	op := r.instOf(id).op
+	return op == spec.OpVariable || op == spec.OpUntypedVariableKHR
 }
 
 func (r *reader) declareVariable(in inst) {

@@ -110,7 +110,7 @@ func (r *reader) declareType(in inst) {
 	case spec.OpTypeFunction:
 		t = r.types.Func(member(a[0]), mapped(a[1:], stored)...)
 	case spec.OpTypeMatrix:
-		failf("matrices are not supported")
+		t = r.types.Array(stored(a[0]), int64(a[1]))
 	default:
 		t = r.handleType(in, member)
 	}

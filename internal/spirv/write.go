@@ -33,9 +33,6 @@ const (
 	ContractAlways
 )
 
-// HasTarget reports whether the triple of m is one of SPIR or SPIR-V. Any other module must be linked first.
-func HasTarget(m *ir.Module) bool { return strings.HasPrefix(m.Triple, "spir") }
-
 // Write returns m as SPIR-V, and leaves it as it is. Its address spaces must be
 // SPIR's, as those of a linked module are. It has 32 bits if its triple says so.
 func Write(m *ir.Module, opts WriteOptions) (data []byte, err error) {
@@ -82,6 +79,8 @@ type writer struct {
 	types    *ir.Types // those of m, and more
 	size     ir.Type   // size_t
 	bound    uint32
+
+	genericAtomics bool // some atomic instruction takes a generic pointer
 
 	// The sections of the module that grow as functions are written.
 	modes, texts, names, annotations, globals, imports section

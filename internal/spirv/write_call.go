@@ -69,6 +69,9 @@ func (w *writer) call(v ir.Value) val {
 		info.lower, info.isClassified = w.lowering(g), true
 	}
 	if info.lower == nil {
+		if g.IsDecl() && len(args)-1 > len(g.Params) { // one with a body has no way to read them
+			failf("%s takes a variable number of arguments, which only printf can", g.Name)
+		}
 		var room [8]uint32
 		words := append(room[:0], w.functionOf(g))
 		for i, p := range g.Params {
@@ -313,6 +316,7 @@ func (c *call) genericAtomic(op spec.Op, t typ, args []val) val {
 	how := 3
 	switch op {
 	case spec.OpAtomicFlagTestAndSet:
+		c.genericAtomics = c.genericAtomics || args[0].Type == ir.Ptr(ir.Generic)
 		return c.op(op, typ{Type: ir.I1}, c.repoint(args[0], ir.I32).id, args[1].id, args[2].id)
 	case spec.OpAtomicFlagClear:
 		t = typ{Type: ir.I32}
@@ -343,12 +347,24 @@ func (c *call) adapt(op spec.Op, t typ, args []val) (spec.Op, typ, []val) {
 		args[0] = c.splat(c.isSet(args[0]), t.Type)
 	case spec.OpIsValidEvent, spec.OpIsValidReserveId:
 		t = bools
+	case spec.OpPtrCastToGeneric:
+		t.pointee = args[0].pointee
+	case spec.OpSampledImage:
+		if args[0].Kind() == ir.KindHandle {
+			h := *c.types.Info(args[0].Type)
+			h.Name = sampledImageHandle
+			t, args[1] = typ{Type: c.types.Intern(h)}, c.convert(args[1], c.handle("Sampler"))
+		}
 	case spec.OpLoad:
 		t, args[0] = c.plain(t.Type), c.repoint(args[0], t.Type)
 	case spec.OpStore:
 		args[0], args[1] = c.repoint(args[0], args[1].Type), c.convert(args[1], c.plain(args[1].Type))
 	case spec.OpGroupAsyncCopy:
-		elem := c.counted(ir.Void)
+		elem := ir.Void
+		if args[1].pointee == args[2].pointee && args[1].pointee != ir.I8 {
+			elem = args[1].pointee
+		}
+		elem = c.counted(elem)
 		t, args[1], args[2] = c.handle("Event"), c.named(args[1], elem, 0), c.named(args[2], elem, 1)
 		args[5] = c.argAs(len(c.args)-1, t)
 		args[3], args[4] = c.resize(args[3], c.size, false), c.resize(args[4], c.size, false)

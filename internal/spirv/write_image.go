@@ -111,13 +111,11 @@ func (c *call) readImage(name string, hasSampler bool) val {
 	if !hasSampler {
 		return c.generic(spec.OpImageRead, c.result, append([]val{image, c.arg(1)}, c.imageOperands(name, c.rest(2))...))
 	}
-	h := *c.types.Info(image.Type)
-	h.Name = sampledImageHandle
 	coordinates, more := c.arg(2), c.rest(3)
 	if more == nil {
 		more = []val{c.number(ir.F32, 0)}
 	}
-	sampled := c.op(spec.OpSampledImage, typ{Type: c.types.Intern(h)}, image.id, c.argAs(1, c.handle("Sampler")).id)
+	sampled := c.generic(spec.OpSampledImage, typ{}, []val{image, c.argAs(1, c.handle("Sampler"))})
 	texel := c.generic(spec.OpImageSampleExplicitLod, typ{Type: ir.Vector(c.result.Elem(), 4)},
 		append([]val{sampled, coordinates}, c.imageOperands(name, more)...))
 	if !c.result.IsVector() { // a depth

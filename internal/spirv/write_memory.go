@@ -243,6 +243,7 @@ func (w *writer) asInt(x val) val {
 // atomic writes an atomic instruction on a t at p. What SPIR-V cannot exchange as it is goes as an integer.
 func (w *writer) atomic(op spec.Op, p val, t typ, how []val, data ...val) val {
 	word := t
+	w.genericAtomics = w.genericAtomics || p.Type == ir.Ptr(ir.Generic)
 	isMove := op >= spec.OpAtomicLoad && op <= spec.OpAtomicCompareExchangeWeak
 	if isMove && (t.IsPtr() || t.IsVector() || t.IsFloat() && op >= spec.OpAtomicCompareExchange) {
 		word, data = typ{Type: ir.Int(t.Bits() * t.Lanes())}, mapped(data, w.asInt)

@@ -42,6 +42,9 @@ func (w *writer) source() (s section) {
 		version := append(w.words(w.m.Meta.Node(nodes[0])), 0, 0)
 		words[1] = version[0]*100000 + version[1]*1000
 	}
+	if w.genericAtomics { // Intel's CPU runtime reads any other language as OpenCL C 1.2, which has none
+		words = []uint32{spec.SourceLanguageOpenCL_CPP, 100000}
+	}
 	if !w.can(spec.SourceLanguage.Values().Find(words[0])) {
 		words[0] = spec.SourceLanguageUnknown
 	}

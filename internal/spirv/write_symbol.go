@@ -248,9 +248,6 @@ func (w *writer) functionOf(f *ir.Func) uint32 {
 }
 
 func (w *writer) signatureOf(f *ir.Func) uint32 {
-	if w.types.Info(f.Sig).Variadic && (f.IsDecl() || f.IsKernel()) {
-		failf("%s takes a variable number of arguments, which only printf can", f.Name)
-	}
 	ids := []uint32{w.typeID(w.typOf(f, ir.None))}
 	for _, p := range f.Params {
 		ids = append(ids, w.typeID(w.typOf(f, p.Value)))

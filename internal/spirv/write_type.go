@@ -299,7 +299,7 @@ func (w *writer) handleNeeds(op spec.Op, h *ir.TypeInfo) {
 			w.capability(spec.CapabilityImageReadWrite)
 		}
 	case spec.OpTypeCooperativeMatrixKHR:
-		switch h.Fields[0] {
+		switch w.component(w.types.Intern(*h)) {
 		case ir.F16:
 			w.capability(spec.CapabilityFloat16)
 		case ir.BF16:

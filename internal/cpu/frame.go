@@ -149,7 +149,7 @@ func (j *job) fault(k *kernel, l *device.Launch, local [3]int) error {
 		slices.Reverse(records[:])
 	}
 	for _, at := range records {
-		f, ok := lanes.ReadFault(j.frame[at:], local, k.backEnd.Lanes())
+		f, ok := lanes.ReadFault(j.frame[at:], local)
 		if !ok {
 			continue
 		}

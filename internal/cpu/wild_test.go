@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/weftcompute/weft/internal/clc"
+	"github.com/weftcompute/weft/internal/cpu/lanes"
 	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/interp"
 	"github.com/weftcompute/weft/internal/randkernel"
@@ -71,4 +72,19 @@ func TestWildKernels(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A kernel with sub-groups runs in rows of its own, from which a fault's work-item must be worked out.
+func TestFaultInSubGroups(t *testing.T) {
+	m := build(t, "kernel void test(global int *p) { p[get_global_id(0)] = sub_group_reduce_add((int)get_global_id(0)); }", clc.Options{})
+	eachBackEnd(t, func(t *testing.T, b backEnd) {
+		k := load(t, b, m.Func("test"))
+		l := &device.Launch{Grid: device.Grid{Dims: 1, Global: [3]int{64, 1, 1}, Local: [3]int{64, 1, 1}}, Args: []device.Arg{{Bytes: make([]byte, 4*63)}}}
+		for _, rows := range []int{1, 2, 4} {
+			err := tryRecipe(t, k, recipe{situation: k.situationOf(l), tile: lanes.Tile{Lanes: b.Lanes(), Cols: 1, Rows: rows}}, l)
+			if fault, ok := errors.AsType[*device.Fault](err); !ok || fault.Item[0] != 63 {
+				t.Errorf("with %d rows, got %v", rows, err)
+			}
+		}
+	})
 }

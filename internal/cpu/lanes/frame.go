@@ -45,6 +45,7 @@ const (
 const (
 	faultWhat    = iota // zero until there is one; then ir.OpFault's Aux, Sub and a set bit
 	faultWhere          // its Pos, and the tile's shape
+	faultLayout         // the width and height that the group runs as
 	faultTile           // which of the group's it is
 	faultGroup          // and the two after it
 	faultMasks   = faultGroup + 3
@@ -62,8 +63,8 @@ type Fault struct {
 }
 
 // ReadFault returns the fault in the record that starts the slice, if there is one.
-// local is Options.Local, and lanes the target's. Clear the first word to reuse the record.
-func ReadFault(record []uint64, local [3]int, lanes int) (f Fault, ok bool) {
+// local is Options.Local. Clear the first word to reuse the record.
+func ReadFault(record []uint64, local [3]int) (f Fault, ok bool) {
 	what, where := record[faultWhat], record[faultWhere]
 	if what == 0 {
 		return f, false
@@ -74,7 +75,7 @@ func ReadFault(record []uint64, local [3]int, lanes int) (f Fault, ok bool) {
 		i++
 	}
 	lane := bits.TrailingZeros32(uint32(record[faultMasks+i])) % t.Lanes
-	laid := layOut(local, lanes)
+	laid := [3]int{int(uint32(record[faultLayout])), int(record[faultLayout] >> 32), 1}
 	n, counts := int(uint32(record[faultTile])), t.counts(laid)
 	x := n%counts[0]*t.width() + i%t.Cols*t.Lanes + lane
 	y := n/counts[0]%counts[1]*t.Rows + i/t.Cols
@@ -133,6 +134,7 @@ func (e *emitter) fault(v ir.Value) {
 	e.when(e.Cmp(ir.EQ, e.Emit(claim, e.frameAddress(record+faultWhat), zero, what), zero), func() {
 		detail := e.value(e.k.Arg(v, 0))
 		put(faultWhere, e.F.Int(ir.I64, int64(e.Rows)<<48|int64(e.Cols)<<40|int64(e.Lanes)<<32|int64(in.Pos)))
+		put(faultLayout, e.F.Int(ir.I64, int64(e.k.local[1])<<32|int64(e.k.local[0])))
 		put(faultTile, e.region.tile)
 		for d, id := range e.groupID {
 			put(faultGroup+d, id)

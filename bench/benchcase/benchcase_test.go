@@ -7,7 +7,7 @@ import (
 
 func TestCasesLoad(t *testing.T) {
 	for _, size := range []string{"cpu", "gpu"} {
-		for _, dir := range []string{"../cases", "../unseen"} {
+		for _, dir := range []string{"../cases", "../more", "../unseen"} {
 			if _, err := LoadAll(dir, nil, size); err != nil {
 				t.Error(err)
 			}

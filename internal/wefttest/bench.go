@@ -17,7 +17,7 @@ import (
 // BenchCases returns all the benchmarks, each with its macros in its source.
 func BenchCases(t testing.TB) (all []*benchcase.Case) {
 	t.Helper()
-	for _, dir := range []string{"cases", "unseen"} {
+	for _, dir := range []string{"cases", "more", "unseen"} {
 		cases, err := benchcase.LoadAll(filepath.Join(testenv.Root(), "bench", dir), nil, benchcase.Small)
 		if err != nil {
 			t.Fatal(err)

@@ -41,7 +41,7 @@ func (j *job) fill(k *kernel, l *device.Launch, local [3]int) {
 	query := func(q ir.Query, dim, value int) { frame[lanes.FrameQueries+3*int(q)+dim] = uint64(value) }
 	groups := 1
 	for d, size := range local {
-		n := (l.Global[d] + size - 1) / size
+		n := (l.Global[d]-1)/size + 1
 		groups *= n
 		query(ir.GlobalSize, d, l.Global[d])
 		query(ir.GlobalOffset, d, l.Offset[d])

@@ -19,7 +19,7 @@ type job struct {
 	code  *code
 	frame []uint64
 	table []device.Span
-	ctx   context.Context // nil if it cannot be cancelled
+	ctx   context.Context // nil if nobody need watch it
 	args  []device.Arg    // keeps alive what the frame points to
 
 	refs    atomic.Int32  // goroutines that may still look at it
@@ -71,7 +71,7 @@ func (j *job) run(ctx context.Context, expected time.Duration) (threads int, err
 	if err != nil {
 		return 0, err
 	}
-	if ctx.Done() != nil {
+	if ctx.Done() != nil || groups > 1 {
 		j.ctx = ctx
 	}
 	j.recruit(threads - 1)
@@ -94,6 +94,11 @@ func (j *job) work(s *seat) uint32 {
 		defer s.watch(nil)
 	}
 	return native.Call(j.code.Code, s.stack, unsafe.Pointer(&j.frame[0]))
+}
+
+// hasGroupsLeft reports whether another thread would find work.
+func (j *job) hasGroupsLeft() bool {
+	return atomic.LoadUint64(&j.frame[lanes.FrameNext]) < j.frame[lanes.FrameGroups]
 }
 
 // recruit starts n helpers, which start most of each other.

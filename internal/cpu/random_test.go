@@ -1,10 +1,12 @@
 package cpu
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/cpu/lanes"
@@ -83,8 +85,15 @@ func runMadeFor(t testing.TB, k *kernel, r recipe, sample, l *device.Launch) err
 		t.Fatal(err)
 	}
 	j.fill(k, l, r.local)
-	_, err = k.run(t.Context(), j, c, l, r.local, unknown)
+	_, err = k.run(patience(t), j, c, l, r.local, unknown)
 	return err
+}
+
+// patience returns a context that ends a kernel which hangs.
+func patience(t testing.TB) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	return ctx
 }
 
 // recipes returns ways to compile k that must all give the same results for l:

@@ -17,7 +17,7 @@ type seat struct {
 	stack *native.Stack
 
 	mu  sync.Mutex
-	job *job // that it runs, if that can be cancelled
+	job *job // that it runs, if that can be cancelled or helped
 }
 
 type room struct {
@@ -82,7 +82,7 @@ func (s *seat) leave() {
 	seats().free <- s
 }
 
-// watchInterval is how often the contexts of running launches are looked at.
+// watchInterval is how often running launches are looked at.
 // One timer for them all costs a launch less than context.AfterFunc, which allocates.
 const watchInterval = 5 * time.Millisecond
 
@@ -103,8 +103,11 @@ func (r *room) keepWatch() {
 }
 
 // look stops the jobs that have been cancelled, and comes again while any are running.
+// It offers the free seats to one that has groups left: that was expected to be
+// short, or began when others had the seats.
 func (r *room) look() {
 	r.watching.Store(false)
+	free := len(r.free)
 	for i := range r.all {
 		s := &r.all[i]
 		s.mu.Lock()
@@ -112,6 +115,10 @@ func (r *room) look() {
 			atomic.StoreUint64(&j.frame[lanes.FrameStop], 1)
 		} else if j != nil {
 			r.keepWatch()
+			if j.hasGroupsLeft() {
+				j.recruit(free)
+				free = 0
+			}
 		}
 		s.mu.Unlock()
 	}

@@ -82,6 +82,7 @@ func plan(f *ir.Func, opts Options) (*kernel, error) {
 	if !subGroups {
 		local = foldNarrowGroup(f, local, opts.Target.Lanes())
 	}
+	f.ReqdGroupSize = local // from which the optimiser bounds local ids
 	k := newKernel(f, local)
 	private := k.findPrivates()
 	k.findShapes()
@@ -103,8 +104,8 @@ func plan(f *ir.Func, opts Options) (*kernel, error) {
 	if k.interleave(private, k.tile) {
 		k.findShapes()
 	}
-	if n := k.privateBytes(k.tile); n > PrivateMemory {
-		return nil, fmt.Errorf("the private variables of a work-group take %d bytes; the limit is %d", n, PrivateMemory)
+	if k.privateBytes(k.tile) > PrivateMemory {
+		return nil, fmt.Errorf("the private variables of a work-group take more than the limit of %d bytes", PrivateMemory)
 	}
 	return k, nil
 }

@@ -73,19 +73,11 @@ func (k *kernel) eachUse(v ir.Value, visit func(i int, arg ir.Value, at ir.Block
 	}
 }
 
-// layOut returns the size that a group runs as: its own, or if its rows would
-// fill too little of a vector, one long row.
-func layOut(local [3]int, lanes int) [3]int {
-	if local[0]*4 > lanes {
-		return local
-	}
-	return [3]int{local[0] * local[1] * local[2], 1, 1}
-}
-
-// foldNarrowGroup makes f's local ids those of layOut, which it returns.
+// foldNarrowGroup returns the size that a group runs as: its own, or if its rows
+// would fill too little of a vector, one long row, in which f then finds its local ids.
 func foldNarrowGroup(f *ir.Func, local [3]int, lanes int) [3]int {
-	laid := layOut(local, lanes)
-	if laid == local {
+	laid := [3]int{local[0] * local[1] * local[2], 1, 1}
+	if local[0]*4 > lanes || laid == local {
 		return local
 	}
 	below := [3]int{1, local[0], local[0] * local[1]}
@@ -246,8 +238,8 @@ func (k *kernel) findSpin() bool {
 			if observed[v] || k.loops.Of(in.Block) == nil {
 				return
 			}
-			if in.Op.Reads() && !in.IsPlain() && !k.isRetry(v) ||
-				slices.ContainsFunc(k.Args(v), func(arg ir.Value) bool { return observed[arg] }) {
+			if in.Op.Reads() && !in.IsPlain() ||
+				slices.ContainsFunc(k.Args(v), func(arg ir.Value) bool { return observed[arg] }) && !k.isRetryTest(v) {
 				observed[v], changed = true, true
 				spins = spins || in.Op == ir.OpCondBr
 			}
@@ -256,18 +248,15 @@ func (k *kernel) findSpin() bool {
 	return spins
 }
 
-// isRetry reports whether v is the compare-and-swap of a lock-free update, which
-// expects the value that its last try found. Some lane succeeds in every round.
-func (k *kernel) isRetry(v ir.Value) bool {
-	if k.Op(v) != ir.OpCAS {
+// isRetryTest reports whether v asks if a compare-and-swap succeeded that expects
+// the value which its last try found. That waits for nobody: some lane succeeds in every round.
+func (k *kernel) isRetryTest(v ir.Value) bool {
+	if k.Op(v) != ir.OpICmp || k.Inst(v).Pred() > ir.NE {
 		return false
 	}
-	expected := k.Arg(v, 1)
-	return k.Op(expected) == ir.OpPhi && slices.Contains(k.Args(expected), v) && k.dependsOn(k.Arg(v, 2), expected, 8)
-}
-
-// dependsOn reports whether v is computed from x in at most depth pure steps.
-func (k *kernel) dependsOn(v, x ir.Value, depth int) bool {
-	return v == x || depth > 0 && k.Op(v).IsPure() &&
-		slices.ContainsFunc(k.Args(v), func(arg ir.Value) bool { return k.dependsOn(arg, x, depth-1) })
+	swap, expected := k.Arg(v, 0), k.Arg(v, 1)
+	if k.Op(swap) != ir.OpCAS {
+		swap, expected = expected, swap
+	}
+	return k.Op(swap) == ir.OpCAS && k.Arg(swap, 1) == expected && k.Op(expected) == ir.OpPhi && slices.Contains(k.Args(expected), swap)
 }

@@ -1,0 +1,234 @@
+// Each kernel is run on grids of many shapes, with every recipe, and must give what the
+// interpreter does. in is random; out starts as zeros. Both have ROW words for each
+// work-item, and n is the number of work-items.
+
+#define ROW 48
+#define KERNEL(name) kernel void name(global const uint *in, global uint *out, int n)
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+
+#define ID ((int)get_global_linear_id())
+#define LID ((int)get_local_linear_id())
+#define SIZE ((int)(get_local_size(0) * get_local_size(1) * get_local_size(2)))
+#define MAX_SIZE 128
+
+KERNEL(ids) {
+    for (int d = 0; d < 3; d++)
+        out[ID * 3 + d] = get_global_id(d) + 1000 * get_global_size(d) + 100000 * get_global_offset(d);
+}
+
+// Values that are uniform inside a loop, and are read after lanes have left at different times.
+KERNEL(leave_loops) {
+    uint i, j = 0, seen = 0;
+    for (i = 0; i < 6; i++) {
+        for (j = 0; j < 5; j++) {
+            seen = in[i * 5 + j];
+            uint x = in[ID] >> (i + j);
+            if (x % 11 == 0)
+                goto done;
+            if (x % 13 == 0)
+                return;
+            if (x % 5 == get_global_id(1) % 5)
+                break;
+        }
+    }
+done:
+    out[ID] = seen + 100 * i + j;
+}
+
+KERNEL(divide_where_active) {
+    int d = (int)(in[ID] % 4) - 1;
+    long x = in[ID] & 8 ? LONG_MIN : in[ID];
+    if (d > 0)
+        out[ID] = x / d + INT_MIN % d;
+    else if (n < 0)
+        out[ID] = 7 / (n - (int)get_global_size(0));
+}
+
+KERNEL(tree) {
+    local uint sums[MAX_SIZE];
+    uint mine = sums[LID] = in[ID];
+    for (int left = SIZE; left > 1; left = (left + 1) / 2) {
+        SYNC;
+        if (LID < left / 2)
+            sums[LID] += sums[LID + (left + 1) / 2];
+    }
+    SYNC;
+    out[ID] = sums[0] - mine;
+}
+
+// A tile loop may end after the first work-items only if the others have nothing to do.
+KERNEL(first_and_others) {
+    local uint shared[MAX_SIZE];
+    uint kept = in[ID];
+    shared[LID] = 1;
+    SYNC;
+    if (get_local_id(0) < 3)
+        kept += shared[LID] = in[ID + 1];
+    SYNC;
+    if (get_local_id(0) <= in[0] % 40)
+        shared[LID] += 5;
+    else
+        kept ^= shared[LID];
+    SYNC;
+    if (get_local_id(1) < 1)
+        shared[LID] *= 3;
+    SYNC;
+    out[ID] = kept + shared[SIZE - 1 - LID];
+}
+
+// The whole group agrees on the barriers, but the compiler cannot know.
+KERNEL(until_settled) {
+    local uint values[MAX_SIZE];
+    volatile local int changed;
+    uint rounds = 0, history[4] = {0};
+    values[LID] = in[ID] % 50;
+    do {
+        SYNC;
+        if (LID == 0)
+            changed = 0;
+        uint next = values[(LID + 1) % SIZE];
+        SYNC;
+        if (next > values[LID] + 9) {
+            history[next % 4] += rounds;
+            values[LID] = next - 9;
+            atomic_or(&changed, 1);
+        }
+        rounds++;
+        SYNC;
+    } while (changed);
+    out[ID] = values[LID] + 100 * rounds + 10000 * history[in[ID] % 4];
+}
+
+KERNEL(grid_stride) {
+    uint sum = 0, i;
+    for (i = get_global_id(0); i < 150; i += get_global_size(0)) {
+        if (in[i % n] % 9 == 0)
+            break;
+        sum += in[(i + ID) % n];
+    }
+    out[ID] = sum + i;
+}
+
+KERNEL(row_walk) {
+    uint sum = 0, last = 0;
+    for (int k = in[0] % 3; k < ROW - n % 7; k++) {
+        sum = sum * 3 + last;
+        last = in[ID * ROW + k];
+    }
+    out[ID] = sum ^ last;
+}
+
+KERNEL(row_walk_in_sub_groups) {
+    uint sum = 0;
+    for (int k = 0; k < ROW - n % 7; k++)
+        sum = sum * 3 + in[ID * ROW + k];
+    out[ID] = sub_group_reduce_add(sum) + get_sub_group_id();
+}
+
+KERNEL(records) {
+    global const ulong *wide = (global const ulong *)in;
+    int far = in[ID] % n;
+    uint a = in[ID * 5] + in[ID * 5 + 3], b = in[far * 7 + 2] - in[far * 7] + in[far * 7 + 5];
+    ulong c = wide[ID * 3 + 2] ^ wide[ID * 3] ^ wide[far * 3] + wide[far * 3 + 1] + wide[far * 3 + 2];
+    out[ID * 6 + 1] = a;
+    if (a % 3) {
+        out[ID * 6 + 4] = b;
+        out[ID * 6 + 2] = n;
+        out[ID * 6 + 5] = c >> 20;
+    }
+    if (b % 3)
+        vstore3((ulong3)(c, ID, a), ID, (global ulong *)(out + 6 * n));
+}
+
+KERNEL(backwards_and_clamped) {
+    global const ulong *wide = (global const ulong *)in;
+    if (in[ID] % 4)
+        out[n - 1 - ID] = in[n - ID] + in[clamp(ID - 3, 0, n - 1)] + in[(ID + 5) % n] + (wide[n - ID] >> 9) + in[ID ^ 1];
+}
+
+KERNEL(narrow_types) {
+    global const char *bytes = (global const char *)in;
+    global const ushort *shorts = (global const ushort *)in;
+    char c = bytes[in[ID] % n];
+    ushort s = shorts[n - ID];
+    for (int i = 0; i < (c & 3); i++)
+        s = s * 3 + bytes[ID + i];
+    if (c & 4)
+        ((global char *)out)[n - 1 - ID] = s;
+    if (c & 8)
+        ((global short *)out)[n + ID] = c;
+    ((global long *)out)[n + ID] = (long)c * s + (uchar)ID;
+    vstore_half((float)c, 3 * ID, (global half *)(out + 4 * n));
+}
+
+KERNEL(private_arrays) {
+    uchar bytes[5];
+    ulong longs[3];
+    union { uint words[4]; ushort halves[8]; } mixed;
+    for (int i = 0; i < 5 + n % 1; i++)
+        bytes[i] = longs[i % 3] = mixed.words[i % 4] = in[ID + i];
+    SYNC;
+    uint x = in[ID];
+    if (x & 1)
+        bytes[x % 5] += mixed.halves[x % 8];
+    longs[x % 3] <<= 20;
+    SYNC;
+    out[ID] = bytes[n % 5] + bytes[x / 8 % 5] + (longs[x / 4 % 3] >> 10);
+}
+
+KERNEL(counters) {
+    local uint tickets;
+    if (LID == 0)
+        tickets = 0;
+    SYNC;
+    if (in[ID] % 3)
+        atomic_add(&out[0], atomic_add(&tickets, 2));
+    atomic_inc(&out[1]);
+    atomic_max(&out[2 + in[ID] % 4], in[ID]);
+    atomic_sub(&out[6 + get_global_id(1) % 4], 3);
+}
+
+KERNEL(lock_free) {
+    uint old = 0, assumed;
+    do {
+        assumed = old;
+        old = atomic_cmpxchg(out, assumed, assumed + in[ID]);
+    } while (old != assumed);
+}
+
+KERNEL(spin_lock) {
+    while (atomic_cmpxchg(out, 0, 1) != 0)
+        ;
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    out[1] += in[ID];
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_xchg(out, 0);
+}
+
+// It retries like lock_free, but also for as long as another work-item holds the bit.
+KERNEL(lock_in_a_word) {
+    uint old = 0, assumed;
+    do {
+        assumed = old;
+        old = atomic_cmpxchg(out, assumed, assumed | 1);
+    } while (old != assumed || (old & 1));
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    out[1] += in[ID];
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_inc(out);
+}
+
+// The lock is taken in an inner loop, and waited for in the outer one.
+KERNEL(lock_in_two_loops) {
+    uint old = 0, assumed;
+    do {
+        do {
+            assumed = old;
+            old = atomic_cmpxchg(out, assumed, assumed | 1);
+        } while (old != assumed);
+    } while (old & 1);
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    out[1] += in[ID];
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_inc(out);
+}

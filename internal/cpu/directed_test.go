@@ -3,6 +3,7 @@ package cpu
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -21,6 +22,7 @@ var awkwardGrids = []device.Grid{
 	{Dims: 2, Global: [3]int{38, 4, 1}, Local: [3]int{19, 4, 1}},
 	{Dims: 3, Global: [3]int{3, 10, 2}, Local: [3]int{3, 5, 2}, Offset: [3]int{1, 2, 3}},
 	{Dims: 2, Global: [3]int{37, 3, 1}, Offset: [3]int{0, 5}},
+	{Dims: 1, Global: [3]int{67, 1, 1}, Offset: [3]int{math.MaxInt32 - 9}},
 }
 
 func bytesOf(n int) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(n)) }

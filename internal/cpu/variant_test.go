@@ -172,6 +172,7 @@ func TestDeclinedLaunches(t *testing.T) {
 	for round := range maxDeclined + 2 {
 		v.general = nil
 		runStrided(t, k, 256, 1)
+		v.compiling = time.Hour // or a slow launch would have the code replaced anyway
 		l := stridedLaunch(256, 1, 255)
 		if fault, ok := errors.AsType[*device.Fault](k.Run(t.Context(), l)); !ok || !slices.Equal(fault.Item, []int{255}) {
 			t.Fatalf("got %v, want a fault in the last work-item", fault)

@@ -69,14 +69,18 @@ func (e *emitter) withoutInactive(a address, m ir.Value) address {
 	return address{a.base, a.stride, index}
 }
 
-// gatherNarrow gathers the aligned words that hold narrow elements. Such a word
-// is on the same page as the element, and the rest of it is thrown away.
+// gatherNarrow gathers words that hold narrow elements, and throws the rest away.
+// No word touches a page that its element does not: a byte's is aligned, and a short,
+// which may be misaligned, starts or ends its word by the half of 8 bytes that it starts in.
 func (e *emitter) gatherNarrow(a address, m ir.Value, t ir.Type) ir.Value {
 	var words [1]ir.Value
 	wt := e.vectorType(ir.I32)
-	excess := e.Imm(ir.OpAnd, e.Op(ir.OpPtrToInt, ir.I64, a.base), 3)
-	base := e.Binary(ir.OpPtrAdd, a.base, e.Binary(ir.OpSub, e.F.Zero(ir.I64), excess))
-	offsets := e.Binary(ir.OpAdd, e.times(a.index[0], a.stride), e.splat(e.Resize(excess, ir.I32, false), wt))
-	e.gather(address{base, 1, []ir.Value{e.Imm(ir.OpAnd, offsets, -4)}}, m, wt, words[:])
-	return e.Op(ir.OpTrunc, t, e.Binary(ir.OpLShr, words[0], e.Imm(ir.OpShl, e.Imm(ir.OpAnd, offsets, 3), 3)))
+	offsets := e.times(a.index[0], a.stride)
+	low := e.Binary(ir.OpAdd, offsets, e.splat(e.Resize(e.Op(ir.OpPtrToInt, ir.I64, a.base), ir.I32, false), wt))
+	before := e.Imm(ir.OpAnd, low, 3)
+	if t.Elem() == ir.I16 {
+		before = e.Imm(ir.OpAnd, e.Imm(ir.OpLShr, low, 1), 2)
+	}
+	e.gather(address{a.base, 1, []ir.Value{e.Binary(ir.OpSub, offsets, before)}}, m, wt, words[:])
+	return e.Op(ir.OpTrunc, t, e.Binary(ir.OpLShr, words[0], e.Imm(ir.OpShl, before, 3)))
 }

@@ -140,7 +140,7 @@ func (e *emitter) loadCell(v ir.Value, a address, m ir.Value, parts []ir.Value) 
 		}
 	case !isNarrow(elem):
 		e.gather(a, m, t, parts)
-	case elem.IsInt() && len(e.withIndex(a).index) == 1 && e.k.Inst(v).Access().Align() >= size:
+	case elem.IsInt() && len(e.withIndex(a).index) == 1:
 		parts[0] = e.gatherNarrow(e.withIndex(a), m, t)
 	default:
 		e.loadSerially(v, a, m, parts)

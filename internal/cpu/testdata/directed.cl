@@ -16,6 +16,27 @@ KERNEL(ids) {
         out[ID * 3 + d] = get_global_id(d) + 1000 * get_global_size(d) + 100000 * get_global_offset(d);
 }
 
+// A stride holds only until its type wraps.
+KERNEL(wrapping_indices) {
+    uchar small = ID * 3 + 250;
+    uint before = ID - 5;
+    long wide = (int)get_global_id(0);
+    out[ID] = in[small] + in[200 + (char)(ID + 120)] + (wide >> 31) + ((ulong)before >> 29);
+    if (before < 40)
+        out[n + ID] = in[before] + (in + 50)[-(long)before] + in[(ID * 0x10000001u) & 255];
+}
+
+KERNEL(chosen_pointers) {
+    local uint shared[MAX_SIZE];
+    uint own[3] = {1, 2, 3};
+    shared[LID] = 7;
+    uint *p = in[ID] % 3 == 0 ? (uint *)&own[in[ID] / 4 % 3] : in[ID] % 3 == 1 ? (uint *)&shared[LID] : (uint *)&out[n + ID];
+    SYNC;
+    *p += in[ID + 1];
+    SYNC;
+    out[ID] = own[0] + own[1] * own[2] + shared[SIZE - 1 - LID];
+}
+
 // Values that are uniform inside a loop, and are read after lanes have left at different times.
 KERNEL(leave_loops) {
     uint i, j = 0, seen = 0;
@@ -99,6 +120,13 @@ KERNEL(until_settled) {
     out[ID] = values[LID] + 100 * rounds + 10000 * history[in[ID] % 4];
 }
 
+KERNEL(grid_stride_in_sub_groups) {
+    uint sum = 0, counts[4] = {0};
+    for (size_t i = get_global_id(0) - get_global_offset(0); i < 4 * n; i += get_global_size(0))
+        sum += counts[in[i] % 4] += in[i + ID];
+    out[ID] = sub_group_scan_inclusive_add(sum) + work_group_reduce_max(sum);
+}
+
 KERNEL(grid_stride) {
     uint sum = 0, i;
     for (i = get_global_id(0); i < 150; i += get_global_size(0)) {
@@ -161,6 +189,12 @@ KERNEL(narrow_types) {
     vstore_half((float)c, 3 * ID, (global half *)(out + 4 * n));
 }
 
+// A Go program may pass bytes that start anywhere.
+KERNEL(misaligned_shorts) {
+    global const ushort *odd = (global const ushort *)((global const char *)in + 1);
+    out[ID] = odd[in[ID] % n] + odd[ID * 3];
+}
+
 KERNEL(private_arrays) {
     uchar bytes[5];
     ulong longs[3];
@@ -186,6 +220,14 @@ KERNEL(counters) {
     atomic_inc(&out[1]);
     atomic_max(&out[2 + in[ID] % 4], in[ID]);
     atomic_sub(&out[6 + get_global_id(1) % 4], 3);
+}
+
+KERNEL(wide_and_float_atomics) {
+    atomic_fetch_add((global atomic_ulong *)out + in[ID] % 3, (ulong)in[ID] << 8);
+    atomic_fetch_add((global atomic_float *)out + 8, (float)(in[ID] % 8));
+    uint expected = 0;
+    while (!atomic_compare_exchange_weak((global atomic_uint *)out + 9, &expected, expected + ID))
+        ;
 }
 
 KERNEL(lock_free) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +55,7 @@ func buildCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return writeOutputs(output{cmp.Or(b.output, "-"), func(w io.Writer) error { return emit(w, m) }})
+		return writeResult(paths, b.output, func(w io.Writer) error { return emit(w, m) })
 	}
 	return cmd
 }
@@ -76,7 +75,7 @@ func (b *buildFlags) emitter() (func(io.Writer, *ir.Module) error, error) {
 	case "":
 		return nil, errors.New("--emit is missing; give llvm, bitcode, spirv, ptx or asm")
 	}
-	return nil, fmt.Errorf("--emit %s is not supported", b.emit)
+	return nil, fmt.Errorf("--emit %s is not supported; give llvm, bitcode, spirv, ptx or asm", b.emit)
 }
 
 func (b *buildFlags) spirvEmitter() (_ func(io.Writer, *ir.Module) error, err error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -9,12 +10,46 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // An output is a file to write. The path "-" is the standard output.
 type output struct {
 	path  string
 	write func(io.Writer) error
+}
+
+// checkOutputs refuses outputs that would replace a source, or each other.
+func checkOutputs(sources []string, outputs ...output) error {
+	for i, o := range outputs {
+		switch {
+		case o.path == "-":
+		case slices.ContainsFunc(sources, o.replaces):
+			return fmt.Errorf("cannot write %s: it is a source", o.path)
+		case slices.ContainsFunc(outputs[:i], func(earlier output) bool { return o.replaces(earlier.path) }):
+			return fmt.Errorf("cannot write %s twice", o.path)
+		}
+	}
+	return nil
+}
+
+// writeResult writes what was made of sources to path, or if that is empty, to the standard output.
+func writeResult(sources []string, path string, write func(io.Writer) error) error {
+	o := output{cmp.Or(path, "-"), write}
+	if err := checkOutputs(sources, o); err != nil {
+		return err
+	}
+	return writeOutputs(o)
+}
+
+// replaces reports whether writing o loses what is at path, or will be.
+func (o output) replaces(path string) bool {
+	old, err := os.Stat(o.path)
+	if err != nil {
+		return filepath.Clean(path) == filepath.Clean(o.path)
+	}
+	other, err := os.Stat(path)
+	return err == nil && old.Mode().IsRegular() && os.SameFile(old, other)
 }
 
 // writeOutputs writes each file beside its path, and only then moves them all into

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"io"
 
@@ -46,7 +45,7 @@ Nothing runs, so this machine need not have the device.`,
 		if err != nil {
 			return err
 		}
-		return writeOutputs(output{cmp.Or(path, "-"), func(w io.Writer) error {
+		return writeResult(paths, path, func(w io.Writer) error {
 			switch {
 			case asHTML:
 				return r.WriteHTML(w)
@@ -57,7 +56,7 @@ Nothing runs, so this machine need not have the device.`,
 			}
 			_, err := io.WriteString(w, r.String())
 			return err
-		}})
+		})
 	}
 	return cmd
 }

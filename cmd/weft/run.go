@@ -97,6 +97,9 @@ func (r *runFlags) run(paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkOutputs(paths, outputs...); err != nil {
+		return err
+	}
 	l := &device.Launch{Grid: grid, Args: args.values, Checks: r.checks}
 	if len(r.prints) > 0 {
 		l.Output = os.Stderr // scripts read the buffers from standard output

@@ -146,3 +146,23 @@ func wantError(t *testing.T, err error, want string) {
 		t.Errorf("got the error %v, want %q", err, want)
 	}
 }
+
+func TestDefineKeepsFloats(t *testing.T) {
+	for _, tc := range []struct {
+		value any
+		half  float64
+	}{{1, 0}, {"3", 1}, {1.0, 0.5}, {-0.1, -0.05}, {float32(0.1), float64(float32(0.1)) / 2}, {math.Inf(-1), math.Inf(-1)}} {
+		p, err := weft.Compile(`kernel void k(global double *out) { *out = X / 2; }`, weft.Define("X", tc.value))
+		if err != nil {
+			t.Fatal(err)
+		}
+		k, err := p.Kernel("k")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := []float64{-1}
+		if err := k.Run(t.Context(), weft.Grid(1), got); err != nil || got[0] != tc.half {
+			t.Errorf("half of the %T %[1]v is %v, %v; want %v", tc.value, got[0], err, tc.half)
+		}
+	}
+}

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -145,9 +147,32 @@ type config struct {
 // On chooses the device that the program runs on. Nil is the default device.
 func On(d *Device) Option { return func(c *config) { c.device = d } }
 
-// Define defines a macro of OpenCL C. The value is spelled as [fmt.Sprint] does.
+// Define defines a macro of OpenCL C. A float32 becomes a float and a float64 a
+// double, even if it is whole. Any other value is spelled as [fmt.Sprint] does.
 func Define(name string, value any) Option {
-	return func(c *config) { c.clc.Defines = append(c.clc.Defines, fmt.Sprintf("%s=%v", name, value)) }
+	return func(c *config) { c.clc.Defines = append(c.clc.Defines, name+"="+spell(value)) }
+}
+
+func spell(value any) string {
+	switch x := value.(type) {
+	case float32:
+		return spellFloat(float64(x), 32, "f")
+	case float64:
+		return spellFloat(x, 64, "")
+	}
+	return fmt.Sprint(value)
+}
+
+func spellFloat(x float64, bits int, suffix string) string {
+	switch {
+	case math.IsNaN(x):
+		return "NAN"
+	case math.IsInf(x, 1):
+		return "INFINITY"
+	case math.IsInf(x, -1):
+		return "-INFINITY"
+	}
+	return strconv.FormatFloat(x, 'e', -1, bits) + suffix
 }
 
 // SpecConstant sets a specialisation constant of SPIR-V, which must be as large as the value.

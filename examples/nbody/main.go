@@ -63,7 +63,7 @@ func cloud(n int) (bodies, velocities []float4) {
 
 // simulate takes leapfrog steps, and leaves the result in the slices.
 func simulate(ctx context.Context, device *weft.Device, bodies, velocities []float4, steps int) error {
-	prog, err := weft.Compile(source, weft.On(device), weft.Define("SOFTENING", fmt.Sprint(softening, "f")))
+	prog, err := weft.Compile(source, weft.On(device), weft.Define("SOFTENING", float32(softening)))
 	if err != nil {
 		return err
 	}

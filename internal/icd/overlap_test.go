@@ -67,13 +67,15 @@ func TestWaitingCommandsNeedNoGoroutines(t *testing.T) {
 func TestGPUBuffersKeepNoHostCopy(t *testing.T) {
 	for _, types := range []uint64{cl.DEVICE_TYPE_DEFAULT, cl.DEVICE_TYPE_ALL} {
 		r := newRig(t, "cuda:0", types)
-		const size = stagingSize + 8
+		const size = 1024 + 8
 		small, filled, copied := r.buffer(4), must(r.ctx.NewBuffer(nil, 0, size, nil)), must(r.ctx.NewBuffer(nil, 0, size, nil))
 		r.ok(errors.Join(
 			r.q.Task(r.kernel(digit, small, int32(2)), Sync{}),
 			r.q.Fill(filled, []byte{7, 0, 0, 0}, 0, size, Sync{}),
 			r.q.Copy(small, filled, 0, size-4, 4, Sync{}),
 			r.q.Copy(filled, copied, 0, 0, size, Sync{})))
+		r.ok(r.q.Copy(filled, copied, size-4, 1, 1, Sync{}))
+		r.holds(r.q, copied, 42<<8|7, 7)
 		r.holds(r.q, must(copied.NewSubBuffer(0, size-8, 8)), 7, 42)
 		for i, b := range []*Buffer{small, filled, copied} {
 			if b.store.host != nil {

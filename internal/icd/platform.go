@@ -136,6 +136,7 @@ func (p *Platform) wrap(name string) (*Device, error) {
 		}
 	}
 	d := &Device{platform: p, dev: dev, info: dev.Info()}
+	d.movers = sync.OnceValues(d.buildMovers)
 	if err := d.register(d, nil, cl.INVALID_DEVICE); err != nil {
 		return nil, err
 	}
@@ -148,6 +149,7 @@ type Device struct {
 	platform *Platform
 	dev      device.Device
 	info     *device.Info
+	movers   func() ([]*entry, error)
 }
 
 // Now returns the time on the device's clock, which is the host's.

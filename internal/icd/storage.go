@@ -1,6 +1,7 @@
 package icd
 
 import (
+	"bytes"
 	"sync"
 	"unsafe"
 
@@ -19,9 +20,6 @@ type storage struct {
 	host   []byte                    // nil while the host has no use for it
 	pinned bool                      // the host program has pointers into host
 }
-
-// stagingSize bounds the host memory that a copy or a fill on a GPU goes through.
-const stagingSize = 8 << 20
 
 // allocate returns zeros in host memory, aligned for any type.
 func allocate(size int) ([]byte, error) {
@@ -151,11 +149,11 @@ func (s span) pin() ([]byte, error) {
 	return s.of(s.store.host), nil
 }
 
-// place returns where the bytes are, once they are settled.
-func (s span) place() device.Arg {
+// place returns where the bytes are, once they are settled, and on which GPU if any.
+func (s span) place() (device.Arg, *Device) {
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
-	return s.current()
+	return s.current(), s.store.owner
 }
 
 func (s span) current() device.Arg {
@@ -176,8 +174,8 @@ func (s span) arg(d *Device) (device.Arg, error) {
 }
 
 func (s span) read(to []byte) error {
-	at := s.place()
-	if at.Memory != nil {
+	at, gpu := s.place()
+	if gpu != nil {
 		return at.Memory.Read(to, at.Offset)
 	}
 	move(to, at.Bytes)
@@ -185,8 +183,8 @@ func (s span) read(to []byte) error {
 }
 
 func (s span) write(from []byte) error {
-	at := s.place()
-	if at.Memory != nil {
+	at, gpu := s.place()
+	if gpu != nil {
 		return at.Memory.Write(from, at.Offset)
 	}
 	move(at.Bytes, from)
@@ -202,7 +200,7 @@ func move(to, from []byte) {
 // view returns the bytes themselves if the host has them, and otherwise a copy.
 // Either way, writing the result back makes changes to it count.
 func (s span) view() ([]byte, error) {
-	if at := s.place(); at.Memory == nil {
+	if at, gpu := s.place(); gpu == nil {
 		return at.Bytes, nil
 	}
 	data, err := allocate(s.size)
@@ -214,41 +212,29 @@ func (s span) view() ([]byte, error) {
 
 // copyFrom copies a span of the same size.
 func (s span) copyFrom(from span) error {
-	if at := from.place(); at.Memory == nil {
-		return s.write(at.Bytes)
+	source, sourceGPU := from.place()
+	switch target, gpu := s.place(); {
+	case gpu == nil:
+		return from.read(target.Bytes)
+	case gpu == sourceGPU:
+		return gpu.move(target, source)
 	}
-	if at := s.place(); at.Memory == nil {
-		return from.read(at.Bytes)
+	data, err := from.view()
+	if err != nil {
+		return err
 	}
-	return s.stage(make([]byte, min(s.size, stagingSize)), func(piece []byte, offset int) error {
-		return span{from.store, from.offset + offset, len(piece)}.read(piece)
-	})
+	return s.write(data)
 }
 
-// fill repeats a pattern whose size is a power of two.
+// fill repeats a pattern whose size is a power of two, up to device.MemoryAlign.
 func (s span) fill(pattern []byte) error {
-	at := s.place()
-	data := at.Bytes
-	if at.Memory != nil {
-		data = make([]byte, min(s.size, stagingSize))
+	at, gpu := s.place()
+	if gpu != nil {
+		return gpu.move(at, device.Arg{Bytes: bytes.Repeat(pattern, device.MemoryAlign/len(pattern))})
 	}
 	// Each copy doubles what is filled, until its source would outgrow the cache.
-	for n := copy(data, pattern); n < len(data); {
-		n += copy(data[n:], data[:min(n, 16<<10)])
-	}
-	return s.stage(data, func([]byte, int) error { return nil })
-}
-
-// stage writes the span in pieces that prepare leaves in room.
-func (s span) stage(room []byte, prepare func(piece []byte, offset int) error) error {
-	for offset := 0; offset < s.size; offset += len(room) {
-		piece := room[:min(len(room), s.size-offset)]
-		if err := prepare(piece, offset); err != nil {
-			return err
-		}
-		if err := (span{s.store, s.offset + offset, len(piece)}).write(piece); err != nil {
-			return err
-		}
+	for n := copy(at.Bytes, pattern); n < len(at.Bytes); {
+		n += copy(at.Bytes[n:], at.Bytes[:min(n, 16<<10)])
 	}
 	return nil
 }

@@ -9,11 +9,13 @@ import (
 
 func TestEveryDevice(t *testing.T) {
 	for _, d := range weft.Devices() {
-		var out strings.Builder
-		if err := run(&out, d.String(), 10_007); err != nil {
-			t.Errorf("%v: %v", d, err)
-		} else if !strings.HasSuffix(out.String(), "10007 rows on "+d.String()+"; a plain loop agrees\n") {
-			t.Errorf("%v printed:\n%s", d, &out)
+		for memory, keys := range map[string]int{"local": 300, "global": d.Info().LocalMemory/12 + 1} {
+			var out strings.Builder
+			if err := run(&out, d, 10_007, keys); err != nil {
+				t.Errorf("%v, %d keys: %v", d, keys, err)
+			} else if !strings.HasSuffix(out.String(), " in "+memory+" memory; a plain loop agrees\n") {
+				t.Errorf("%v, %d keys:\n%s", d, keys, &out)
+			}
 		}
 	}
 }

@@ -32,8 +32,12 @@ func TestIntelsCompiler(t *testing.T) {
 			cases[c.Name] = append(cases[c.Name], source.File{Name: f.Name, Data: []byte(f.Source)})
 		}
 	}
-	// Each GPU has matrix instructions for one size of sub-group. The compiler has no cooperative matrices.
-	only := map[string][]string{"dpas-int8": {"acm-g10"}, "dpas-bf16": {"pvc"}, "cooperative-matrix": {}}
+	// Each GPU has matrix instructions for one size of sub-group, and only pvc has doubles.
+	// The compiler has no cooperative matrices, and crashes on generic-casts, from llvm-spirv too.
+	only := map[string][]string{
+		"dpas-int8": {"acm-g10"}, "dpas-bf16": {"pvc"}, "cooperative-matrix": {}, "generic-casts": {},
+		"x86-coerced-intrinsic": {"pvc"}, "x86-coerced-popcount": {"pvc"},
+	}
 	for name, files := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -2,6 +2,7 @@ package opencl
 
 import (
 	"fmt"
+	"strings"
 	"unsafe"
 
 	"github.com/weftcompute/weft/internal/device"
@@ -49,10 +50,17 @@ func check(function string, status cl.Status) error {
 
 // A driver keeps buffers in coarse-grained SVM, because a pointer can start
 // anywhere in one, as a sub-buffer cannot.
-type driver struct{ device, context, queue handle }
+type driver struct {
+	device, context, queue handle
+	options                string
+}
 
 func open(id handle) (offload.Driver, error) {
-	d := &driver{device: id}
+	// Drivers take SPIR-V for OpenCL C 1.2 unless told otherwise, and that has no atomics on generic pointers.
+	d := &driver{device: id, options: "-cl-std=CL3.0"}
+	if strings.HasPrefix(text(id, api.GetDeviceInfo, cl.DEVICE_VERSION), "OpenCL 2.") {
+		d.options = "-cl-std=CL2.0"
+	}
 	var status cl.Status
 	if d.context = api.CreateContext(0, 1, &id, 0, 0, &status); status != 0 {
 		return nil, check("CreateContext", status)
@@ -98,7 +106,7 @@ func (d *driver) Build(code []byte) (offload.Module, error) {
 	if status != 0 {
 		return nil, check("CreateProgramWithIL", status)
 	}
-	if err := check("BuildProgram", api.BuildProgram(m.program, 0, nil, "", 0, 0)); err != nil {
+	if err := check("BuildProgram", api.BuildProgram(m.program, 0, nil, d.options, 0, 0)); err != nil {
 		defer m.Free()
 		return nil, fmt.Errorf("%w\n%s", err, text(m.program, d.buildInfo, cl.PROGRAM_BUILD_LOG))
 	}

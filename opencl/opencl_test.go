@@ -21,10 +21,15 @@ var extensionsLacked = map[string]string{
 	"dpas-int8": "no DPAS", "dpas-bf16": "no DPAS",
 }
 
-// faults names, for each runtime, the cases that it gets wrong from any translator's SPIR-V.
+const neverNull = "its checked casts never give null"
+
+// faults names, for each runtime, the cases that it gets wrong.
 var faults = map[string]map[string]string{
-	"intel": {},
-	"pocl":  {},
+	"intel": {"generic-casts": neverNull, "generic-cast-spellings": neverNull},
+	"pocl": {
+		"generic-casts": neverNull, "generic-cast-spellings": neverNull, "event-types-linked": "it crashes",
+		"overaligned-alloca": "it does not align to 256", "select-chains": "it miscompiles the source too",
+	},
 }
 
 // TestRuntimes runs itself again for each runtime, since the loader reads its settings once.

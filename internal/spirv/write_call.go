@@ -269,6 +269,9 @@ func (c *call) fromGeneric(checked bool) val {
 	if !checked {
 		return c.castSpace(p, space)
 	}
+	if p.pointee != ir.I8 { // Intel's GPU compiler has the instruction only for bytes
+		p = c.op(spec.OpBitcast, pointerTo(ir.I8, ir.Generic), p.id)
+	}
 	return c.op(spec.OpGenericCastToPtrExplicit, pointerTo(p.pointee, space), p.id, c.storageClass(space))
 }
 

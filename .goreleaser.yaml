@@ -11,7 +11,7 @@ builds:
     main: ./cmd/weft
     env: [CGO_ENABLED=0]
     targets: [linux_amd64_v1]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s]
   - id: libweft
     main: ./cmd/libweft
@@ -19,7 +19,7 @@ builds:
     buildmode: c-shared
     env: [CGO_ENABLED=1]
     targets: [linux_amd64_v1]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     ldflags: ["-s '-extldflags=-Wl,--version-script={{ .Env.PWD }}/cmd/libweft/exports.map'"]
 
 archives:

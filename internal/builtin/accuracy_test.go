@@ -317,3 +317,19 @@ func TestRelaxedMath(t *testing.T) {
 		}
 	})
 }
+
+// PyOpenCL's tests hold atan to NumPy's within a unit, which is far inside OpenCL's limit.
+func TestSteepArcTangent(t *testing.T) {
+	onDevices(t, func(t *testing.T, d device.Device) {
+		f, s := formatOf(signature.Float), signature.Float
+		var steep []uint64
+		for i := range 1 << 11 {
+			steep = append(steep, f.encode(1.6+float64(i)/256))
+		}
+		for i, bits := range newFormula(t, d, []signature.Scalar{s}, term{s, "atan(a)"})(steep)[0] {
+			if x := f.decode(steep[i]); math.Abs(f.decode(bits)-math.Atan(x)) > 1.1*0x1p-23 {
+				t.Fatalf("atan(%x) is %x", x, f.decode(bits))
+			}
+		}
+	})
+}

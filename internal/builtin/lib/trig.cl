@@ -119,14 +119,14 @@ static T acos_in(T x, T radian, T half_turn) {
     return a > 0.5f ? far : near;
 }
 
-static T atan2_in(T y, T x, T radian, T half_turn) {
+static T atan2_in(T y, T x, T radian, T half_turn, T half_turn_lo) {
     T across = fabs(x), up = fabs(y);
     bool steep = up > across;
     T t = (steep ? across : up) / (steep ? up : across), square = t * t;
     T angle = fma(atan_poly(square), t * square, t) * radian;
     T diagonal = up == 0 ? 0 : half_turn / 4;
     angle = up == across ? diagonal : angle;
-    T from_vertical = half_turn / 2 - angle;
+    T from_vertical = half_turn / 2 - (angle - half_turn_lo / 2);
     angle = steep ? from_vertical : angle;
     T mirrored = half_turn - angle;
     return times_sign(has_sign(x) ? mirrored : angle, y);
@@ -134,12 +134,12 @@ static T atan2_in(T y, T x, T radian, T half_turn) {
 
 T asin(T x) { return asin_in(x, 1, PI); }
 T acos(T x) { return acos_in(x, 1, PI); }
-T atan(T x) { return atan2_in(x, 1, 1, PI); }
-T atan2(T y, T x) { return atan2_in(y, x, 1, PI); }
+T atan(T x) { return atan2_in(x, 1, 1, PI, PI_LO); }
+T atan2(T y, T x) { return atan2_in(y, x, 1, PI, PI_LO); }
 T asinpi(T x) { return asin_in(x, INV_PI, 1); }
 T acospi(T x) { return acos_in(x, INV_PI, 1); }
-T atanpi(T x) { return atan2_in(x, 1, INV_PI, 1); }
-T atan2pi(T y, T x) { return atan2_in(y, x, INV_PI, 1); }
+T atanpi(T x) { return atan2_in(x, 1, INV_PI, 1, 0); }
+T atan2pi(T y, T x) { return atan2_in(y, x, INV_PI, 1, 0); }
 
 #pragma for float
 

@@ -147,9 +147,10 @@ func (l *legaliser) atomic(in ir.Inst, args []operand) ir.Value {
 	name := fmt.Sprint("atomic.", in.Sub, ".", in.Aux)
 	old := l.callHelper(l.helper(name, t, typesOf(args), func(b *ir.Builder, params []ir.Value) {
 		f, p, whole := b.F, params[0], ir.Int(8*t.Bytes())
-		word, shift := container(whole), ir.None
+		word := container(whole)
+		shift := f.Zero(word)
 		cast := func(v ir.Value, t ir.Type) ir.Value { return b.Op(ir.OpBitcast, t, v) }
-		if shift = f.Zero(word); whole != word {
+		if whole != word {
 			within := b.Imm(ir.OpAnd, b.Op(ir.OpPtrToInt, ir.I32, p), 3)
 			p = b.Emit(ir.Inst{Op: ir.OpGEP, Type: f.Type(p), Aux: uint32(ir.I8)}, p, b.Binary(ir.OpSub, f.Zero(ir.I32), within))
 			shift = b.Imm(ir.OpShl, within, 3)

@@ -42,7 +42,7 @@ var api struct {
 // A header starts most structures, and says which one it is.
 type header struct {
 	stype uint32
-	next  uintptr
+	_     uintptr // no extension follows
 }
 
 const (

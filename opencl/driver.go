@@ -119,9 +119,9 @@ func (d *driver) buildInfo(program handle, param uint32, room uintptr, to unsafe
 
 func (m *module) Free() {
 	for _, k := range m.kernels {
-		api.ReleaseKernel(k)
+		_ = api.ReleaseKernel(k)
 	}
-	api.ReleaseProgram(m.program)
+	_ = api.ReleaseProgram(m.program)
 }
 
 type kernel struct {

@@ -68,14 +68,14 @@ func handles(list func(room uint32, to *handle, count *uint32) cl.Status) []hand
 // text and number give nothing for a query that the driver does not know.
 func text(of handle, get query, param uint32) string {
 	var size uintptr
-	get(of, param, 0, nil, &size)
+	_ = get(of, param, 0, nil, &size)
 	data := make([]byte, size+1)
-	get(of, param, size, unsafe.Pointer(&data[0]), nil)
+	_ = get(of, param, size, unsafe.Pointer(&data[0]), nil)
 	return dynlib.Text(data)
 }
 
 func number(id handle, param uint32) (n uint64) {
-	api.GetDeviceInfo(id, param, unsafe.Sizeof(n), unsafe.Pointer(&n), nil) // the host is little-endian
+	_ = api.GetDeviceInfo(id, param, unsafe.Sizeof(n), unsafe.Pointer(&n), nil) // the host is little-endian
 	return n
 }
 

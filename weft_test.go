@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/weftcompute/weft"
+	"github.com/weftcompute/weft/internal/testenv"
 	"github.com/weftcompute/weft/internal/device"
 )
 
@@ -277,8 +278,9 @@ func TestEndlessKernel(t *testing.T) {
 
 // Only cgo and purego make a Go program link dynamically.
 func TestLinksStatically(t *testing.T) {
+	tool := testenv.Tool(t, "go")
 	for _, cgo := range []string{"0", "1"} {
-		list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{.ImportPath}} {{if .CgoFiles}}cgo{{end}} {{.Error}}", ".")
+		list := exec.CommandContext(t.Context(), tool, "list", "-deps", "-f", "{{.ImportPath}} {{if .CgoFiles}}cgo{{end}} {{.Error}}", ".")
 		list.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 		out, err := list.CombinedOutput()
 		if err != nil {

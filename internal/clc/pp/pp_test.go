@@ -80,7 +80,7 @@ func TestPragmas(t *testing.T) {
 #pragma OPENCL EXTENSION all : enable
 #pragma OPENCL FP_CONTRACT OFF
 id(DO(unroll N) a) _Pragma("other") b`
-	const want = "#pragma OPENCL FP_CONTRACT OFF end of line #pragma unroll 4 end of line a b"
+	const want = "#pragma OPENCL EXTENSION all : enable end of line #pragma OPENCL FP_CONTRACT OFF end of line #pragma unroll 4 end of line a b"
 	if got := tokens("k.cl", source, nil); got != want {
 		t.Errorf("got %s", got)
 	}

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/weftcompute/weft"
-	"github.com/weftcompute/weft/internal/testenv"
 	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/testenv"
 )
 
 func onEachDevice(t *testing.T, test func(*testing.T, *weft.Device)) {

@@ -56,6 +56,7 @@ type variant struct {
 	mu      sync.Mutex
 	general *code
 	quick   bool // general was compiled in haste
+	settled bool // compiling it again has failed
 	special []*contest
 
 	specials, declined int // how many there have been
@@ -92,31 +93,49 @@ func (v *variant) choose(k *kernel, j *job, items float64) (c *code, expected ti
 	if v.perItem > 0 {
 		expected = time.Duration(min(v.perItem*items, float64(time.Hour)))
 	}
-	if v.general == nil || v.quick && v.spent+expected > 2*v.compiling {
-		quick := v.general == nil && items < largeLaunch && (v.quick || v.declined == 0)
+	if v.general == nil {
+		quick := items < largeLaunch && (v.quick || v.declined == 0)
 		if c, err = v.compile(k, recipe{sample: j, quick: quick}); err == nil {
 			v.general, v.quick = c, quick
 		}
 		return c, expected, err
 	}
+	if !v.settled {
+		// Better code can pass a limit that the first did not.
+		if c, err = v.improve(k, j, items, expected); err == nil {
+			return c, expected, nil
+		}
+		v.settled = true
+	}
+	return v.general, expected, nil
+}
+
+// improve returns the best code for a launch, and compiles more if that is due.
+func (v *variant) improve(k *kernel, j *job, items float64, expected time.Duration) (*code, error) {
+	if v.quick && v.spent+expected > 2*v.compiling {
+		c, err := v.compile(k, recipe{sample: j})
+		if err == nil {
+			v.general, v.quick = c, false
+		}
+		return c, err
+	}
 	if v.quick {
-		return v.general, expected, nil
+		return v.general, nil
 	}
 	v.noteValues(k.params, j.args)
-	i := slices.IndexFunc(v.special, func(c *contest) bool { return slices.Equal(c.values, v.values) })
-	if i >= 0 {
-		c, err = v.enter(v.special[i], k, j)
-		return c, expected, err
+	if i := slices.IndexFunc(v.special, func(c *contest) bool { return slices.Equal(c.values, v.values) }); i >= 0 {
+		return v.enter(v.special[i], k, j)
 	}
 	if v.spent < hotFactor*v.compiling || v.specials == maxSpecial {
-		return v.general, expected, nil
+		return v.general, nil
 	}
 	values := slices.Clone(v.values)
-	if c, err = v.compile(k, recipe{sample: j, values: values}); err == nil {
+	c, err := v.compile(k, recipe{sample: j, values: values})
+	if err == nil {
 		v.special = append(v.special, &contest{values: values, items: items, best: entrant{code: c}, untried: c.tiles[1:]})
 		v.specials++
 	}
-	return c, expected, err
+	return c, err
 }
 
 // enter returns the code that is to run next in a contest.

@@ -12,6 +12,7 @@ import (
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/cpu/lanes"
 	"github.com/weftcompute/weft/internal/device"
+	"github.com/weftcompute/weft/internal/ir"
 )
 
 // loadBest loads the kernel called test on the best back end.
@@ -237,3 +238,18 @@ func TestCancelledLaunchesGiveBackTheirSeats(t *testing.T) {
 		defer s.leave()
 	}
 }
+
+func TestFailingToImproveKeepsTheCode(t *testing.T) {
+	r := rehearse(t)
+	first := r.launch(64, 1, 4*madeUpCompiling)
+	r.k.backEnd.isa = refusing{r.k.backEnd.isa}
+	for range 2 {
+		if r.launch(64, 1, 4*madeUpCompiling) != first {
+			t.Error("the code that worked was dropped")
+		}
+	}
+}
+
+type refusing struct{ isa }
+
+func (refusing) Compile(*ir.Func) ([]byte, int, error) { return nil, 0, errors.New("too large") }

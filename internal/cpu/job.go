@@ -34,7 +34,7 @@ const (
 	// worthHelp is the least work for which waking another thread saves time.
 	worthHelp = 40 * time.Microsecond
 	// worthSpinning is about what it costs to sleep and be woken.
-	worthSpinning = 50 * time.Microsecond
+	worthSpinning = 100 * time.Microsecond
 	// chunksPerThread evens out groups that take different times.
 	chunksPerThread = 64
 )
@@ -105,7 +105,23 @@ func (j *job) hasGroupsLeft() bool {
 func (j *job) recruit(n int) {
 	for ; n > 0; n /= 2 {
 		j.refs.Add(1)
-		go j.help(n - n/2 - 1)
+		if call := (call{j, n - n/2 - 1}); !seats().hand(call) {
+			go serve(call)
+		}
+	}
+}
+
+// A call asks for a helper, which is to recruit others.
+type call struct {
+	*job
+	others int
+}
+
+// serve answers c, and any that follow hard on it. A thread that has gone to sleep
+// takes long to wake, and may then be put on the caller's core.
+func serve(c call) {
+	for ok := true; ok; c, ok = seats().linger() {
+		c.help(c.others)
 	}
 }
 

@@ -24,11 +24,14 @@ type room struct {
 	all      []seat
 	free     chan *seat
 	watching atomic.Bool
+
+	lingering atomic.Int32 // helpers that will take a call, and have not been promised one
+	calls     chan call
 }
 
 var seats = sync.OnceValue(func() *room {
 	r := &room{all: make([]seat, runtime.GOMAXPROCS(0))}
-	r.free = make(chan *seat, len(r.all))
+	r.free, r.calls = make(chan *seat, len(r.all)), make(chan call, len(r.all))
 	for i := range r.all {
 		r.free <- &r.all[i]
 	}
@@ -80,6 +83,41 @@ func (s *seat) leave() {
 		s.stack = nil
 	}
 	seats().free <- s
+}
+
+// claim takes one off the count of lingering helpers, if there is one.
+func (r *room) claim() bool {
+	for n := r.lingering.Load(); n > 0; n = r.lingering.Load() {
+		if r.lingering.CompareAndSwap(n, n-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// hand gives c to a lingering helper, if there is one.
+func (r *room) hand(c call) bool {
+	if !r.claim() {
+		return false
+	}
+	r.calls <- c
+	return true
+}
+
+// linger waits a moment for a call.
+func (r *room) linger() (call, bool) {
+	r.lingering.Add(1)
+	for start := now(); now()-start < worthSpinning || !r.claim(); {
+		select {
+		case c := <-r.calls:
+			return c, true
+		default:
+		}
+		if now()-start >= 2*worthSpinning { // it is promised a call by a goroutine that is not running
+			return <-r.calls, true
+		}
+	}
+	return call{}, false
 }
 
 // watchInterval is how often running launches are looked at.

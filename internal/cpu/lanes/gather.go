@@ -26,7 +26,7 @@ func (e *emitter) gather(a address, m ir.Value, t ir.Type, parts []ir.Value) {
 const maxOpenGathers = 96
 
 // gatherOpenly broadcasts each lane's element and blends the results, which is
-// longer than a gather instruction and up to four times as fast.
+// longer than a gather instruction but, where that is microcoded, faster.
 func (e *emitter) gatherOpenly(a address, m ir.Value, t ir.Type, parts []ir.Value) {
 	load := func() {
 		pointer := e.addressReader(e.withoutInactive(a, m))

@@ -38,6 +38,12 @@ func inferSpaces(e *editor) {
 		if (inst.Op.Reads() || inst.Op.Writes()) && len(args) > 0 && named.get(args[0]) != ir.None {
 			args[0] = named[args[0]]
 		}
+		if inst.Op == ir.OpLoad {
+			if p := e.inOwnSpace(args[0], maxOffsets); p != ir.None {
+				f.Args(v)[0] = p
+			}
+			args = f.Args(v)
+		}
 		t := inferred.get(v)
 		if t == ir.Void || t == generic {
 			return keep
@@ -65,6 +71,24 @@ func inferSpaces(e *editor) {
 		named.set(cast, p)
 		return cast
 	})
+}
+
+// inOwnSpace returns p as a private pointer if it leads into a private variable by
+// way of another space, or else None. SPIR-V's built-in variables are read so: each
+// work-item has a copy of its own, although their pointers claim to be global.
+func (e *editor) inOwnSpace(p ir.Value, depth int) ir.Value {
+	f := e.f
+	if f.Type(p) == ir.Ptr(ir.Private) || depth == 0 || f.Op(p) != ir.OpAddrSpaceCast && f.Op(p) != ir.OpPtrAdd {
+		return ir.None
+	}
+	own := f.Arg(p, 0)
+	if f.Op(own) != ir.OpAlloca {
+		own = e.inOwnSpace(own, depth-1)
+	}
+	if own != ir.None && f.Op(p) == ir.OpPtrAdd {
+		return e.Binary(ir.OpPtrAdd, own, f.Arg(p, 1))
+	}
+	return own
 }
 
 func isNull(f *ir.Func, p ir.Value) bool { return f.Op(p) == ir.OpConst && f.Inst(p).Bits() == 0 }

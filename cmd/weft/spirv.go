@@ -71,7 +71,7 @@ func translate(args []string) error {
 		_, err = fmt.Printf("%s\n\nUsage:\n  weft spirv [-r] FILE [-o OUT]\n", spirvHelp)
 		return err
 	case err != nil:
-		return fmt.Errorf("%w\nSee 'weft spirv --help'.", err) //nolint:staticcheck // the last line that the user sees
+		return fmt.Errorf("%w\nSee 'weft spirv --help'", err)
 	case t.version:
 		_, err = fmt.Println("weft version", version())
 		return err

@@ -20,6 +20,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first random kernel")
 	seeds     = flag.Uint64("seeds", 200, "how many random kernels to try")
+	oneRecipe = flag.Bool("one-recipe", false, "compile each random kernel in one way for each back end, the ways in turn")
 )
 
 // eachBackEnd runs test for each back end that this processor has.
@@ -131,7 +132,11 @@ func TestRandomKernels(t *testing.T) {
 			eachBackEnd(t, func(t *testing.T, b backEnd) {
 				k := load(t, b, m.Func("test"))
 				l, _ := rk.Launch()
-				for _, r := range recipes(k, l, rand.New(rand.NewPCG(seed, 0))) {
+				ways := recipes(k, l, rand.New(rand.NewPCG(seed, 0)))
+				if *oneRecipe {
+					ways = ways[seed%uint64(len(ways)):][:1]
+				}
+				for _, r := range ways {
 					l, got := rk.Launch()
 					runRecipe(t, k, r, l)
 					if err := randkernel.Compare(got, want); err != nil {

@@ -121,7 +121,7 @@ func (c *checker) barrier(items []*item) {
 
 // partsFrom returns the lines of the outermost calls or instructions in which two work-items differ.
 func (w *item) partsFrom(other *item) (ours, theirs ir.Pos, differ bool) {
-	a, b := append(w.callers, w.frame), append(other.callers, other.frame) //nolint:gocritic // the spare room is free
+	a, b := append(w.callers, w.frame), append(other.callers, other.frame) // the spare room is free
 	for i := 1; i < min(len(a), len(b)); i++ {
 		if a[i].pc != b[i].pc {
 			return innermost(a[:i+1]), innermost(b[:i+1]), true

@@ -94,7 +94,7 @@ func (d *remote) build(driver Driver, source *ir.Module) (m *module, err error) 
 
 func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 	err := k.run(ctx, l)
-	if err != nil && err != ctx.Err() { //nolint:errorlint // the context's own error is passed on as it is
+	if err != nil && !errors.Is(err, ctx.Err()) {
 		return fmt.Errorf("kernel %s: %w", k.f.Name, k.device.explain(err))
 	}
 	return err

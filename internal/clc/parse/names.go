@@ -72,7 +72,7 @@ const (
 	kwFalse
 )
 
-//nolint:gocyclo,funlen // a table, written as a switch so that nothing is built at start-up
+// keyword is a table, written as a switch so that nothing is built at start-up
 func keyword(text string) pp.Kind {
 	switch text {
 	case "void":

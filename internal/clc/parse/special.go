@@ -44,7 +44,6 @@ func (p *parser) special(name string, pos pp.Pos) *tree.Expr {
 	return nil
 }
 
-//nolint:gocyclo // a table
 func formOf(name string) form {
 	switch name {
 	case "printf", "__builtin_printf":

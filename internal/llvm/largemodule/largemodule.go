@@ -18,7 +18,7 @@ const global = "ptr addrspace(1)"
 // Text returns a spir64 module of n functions, each a loop of about 100 random
 // instructions. Every tenth, and the last, is a kernel that calls those before it in a chain.
 func Text(n int, seed uint64) string {
-	w := writer{rng: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // the text must be repeatable
+	w := writer{rng: rand.New(rand.NewPCG(seed, 0))}
 	w.text.WriteString(preamble)
 	for i := range n {
 		w.function(i, i%10 == 9 || i == n-1)

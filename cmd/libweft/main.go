@@ -15,10 +15,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"sync"
 	"unsafe"
 
 	_ "github.com/weftcompute/weft/cuda" // it loads nothing until a GPU is asked for
+	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/icd"
 	"github.com/weftcompute/weft/internal/icd/cl"
 )
@@ -27,9 +29,21 @@ func main() {}
 
 var thePlatform = sync.OnceValues(func() (*icd.Platform, error) {
 	icd.SetDispatch(uintptr(C.dispatch_table()))
-	// The host may have set the variable since Go took its copy of them all.
-	return icd.NewPlatform(C.GoString(C.getenv((*C.char)(unsafe.Pointer(unsafe.StringData("WEFT_DEVICE\x00"))))))
+	settings := icd.Settings{First: getenv("WEFT_DEVICE")}
+	if text := getenv("WEFT_BOUNDS_CHECKS"); text != "" {
+		if on, err := strconv.ParseBool(text); err == nil {
+			settings.Checks = device.ChecksIf(on)
+		} else {
+			fmt.Fprintf(os.Stderr, "weft: ignoring WEFT_BOUNDS_CHECKS=%q, which is neither 0 nor 1\n", text)
+		}
+	}
+	return icd.NewPlatform(settings)
 })
+
+// getenv asks C, since the host may have set the variable after Go took its copy of them all.
+func getenv(name string) string {
+	return C.GoString(C.getenv((*C.char)(unsafe.Pointer(unsafe.StringData(name + "\x00")))))
+}
 
 // weftEnter is the gate through which every call enters Go.
 //

@@ -55,8 +55,14 @@ func Astray(write bool, addr uint64) string {
 	if addr < nullPage {
 		return verb(write) + " through a null pointer"
 	}
-	return fmt.Sprintf("%s at address %#x, which is in no buffer or variable of this launch", verb(write), addr)
+	if write {
+		return fmt.Sprintf("write at address %#x, which is in nothing that this launch may write", addr)
+	}
+	return fmt.Sprintf("read at address %#x, which is in no buffer or variable of this launch", addr)
 }
+
+// WriteToConstant words a write to a constant variable.
+func WriteToConstant(variable string) string { return "write to " + variable + ", which is constant" }
 
 func verb(write bool) string {
 	if write {

@@ -33,12 +33,13 @@ type checker struct {
 	order []ir.Block
 	succs []ir.Block // of the block that is being rebuilt
 
-	objectOf []object   // by root
-	bases    []ir.Value // by object; None for a field
-	places   map[ir.Value]place
-	buffer   []ir.Value
-	escapes  []bool // by object
-	exposed  []int  // the objects that a pointer of unknown origin may be made from, once needed
+	objectOf  []object   // by root
+	bases     []ir.Value // by object; None for a field
+	places    map[ir.Value]place
+	buffer    []ir.Value
+	escapes   []bool // by object
+	constants []int  // the objects that are read-only
+	exposed   []int  // the objects that a pointer of unknown origin may be made from, once needed
 }
 
 // A verdict is what the prover found of an access.
@@ -58,8 +59,8 @@ const (
 func Check(f *ir.Func, opts Options) Result {
 	c := &checker{Builder: ir.Builder{F: f, Fold: true}, Options: opts, f: f, order: ir.NewCFG(f).Order}
 	c.distrust()
-	for i := 0; c.NoTable && i < len(f.Module.Globals); i++ {
-		f.GlobalAddr(f.Module.Globals[i]) // one variable may point to another that the code does not name
+	for _, g := range f.Module.Globals {
+		f.GlobalAddr(g) // one variable may point to another that the code does not name
 	}
 	c.objectOf = make([]object, f.NumValues())
 	c.findObjects()
@@ -148,7 +149,7 @@ func (c *checker) judge() []verdict {
 			}
 			verdicts[v] = unproved
 			root, offsets := c.chain(f.Arg(v, 0))
-			if o := c.origin(root); o > 0 {
+			if o := c.origin(root); o > 0 && !c.isForbidden(v, int(o-1)) {
 				if at, ok := c.places[root]; ok {
 					offsets = append(offsets, at.offset)
 				}
@@ -165,6 +166,11 @@ func (c *checker) judge() []verdict {
 	}
 	c.Test = p.finish()
 	return verdicts
+}
+
+// isForbidden reports whether the access v may touch no part of an object.
+func (c *checker) isForbidden(v ir.Value, object int) bool {
+	return c.f.Op(v) != ir.OpLoad && c.Objects[object].ReadOnly
 }
 
 func (c *checker) verdict(p *prover, object int, offsets []ir.Value, size int64) verdict {
@@ -248,6 +254,11 @@ func (c *checker) access(v ir.Value, found verdict) {
 		offsets = append(offsets, at.before)
 	}
 	ok := c.inRange(offsets, at.size, size, found == nearby)
+	for _, i := range c.constants {
+		if c.isForbidden(v, i) {
+			ok = c.Binary(ir.OpAnd, ok, c.Cmp(ir.NE, at.index, f.Int(ir.I64, int64(i))))
+		}
+	}
 	if o != several {
 		c.guarded(v, ok, uint32(o-1), func() ir.Value { return c.total(f.Zero(ir.I64), offsets) })
 		return

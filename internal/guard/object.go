@@ -15,6 +15,8 @@ type Object struct {
 	Name    string // with its kind: "buffer x"
 	Size    int64  // or -1 if the launch tells
 	Element int64  // the size of what an index counts, or 0
+
+	ReadOnly bool // it is a constant variable, which the optimiser and later launches count on
 }
 
 // A Field is a pointer inside a parameter that is passed by value.
@@ -58,7 +60,7 @@ func (c *checker) findObjects() {
 		c.objectOf[v] = object(len(c.Objects))
 	}
 	for i, p := range f.Params {
-		o := Object{device.Describe("buffer", device.ParamName(f, i)), -1, types.Size(p.Pointee)}
+		o := Object{Name: device.Describe("buffer", device.ParamName(f, i)), Size: -1, Element: types.Size(p.Pointee)}
 		switch device.KindOf(f, i) {
 		case device.Local:
 			o.Name = device.Describe("local buffer", device.ParamName(f, i))
@@ -72,20 +74,24 @@ func (c *checker) findObjects() {
 		c.Objects = append(c.Objects, Object{Name: "the memory that argument " + device.ParamName(f, field.Param) + " points to", Size: -1})
 		c.bases = append(c.bases, ir.None)
 	}
-	variable := func(v ir.Value, kind, name string, t ir.Type) {
-		add(v, Object{device.Describe(kind, name), types.Size(t), device.ElementSize(types, t)})
+	variable := func(kind, name string, t ir.Type) Object {
+		return Object{Name: device.Describe(kind, name), Size: types.Size(t), Element: device.ElementSize(types, t)}
 	}
 	for v := range ir.Value(f.NumValues()) {
 		if in := f.Inst(v); in.Op == ir.OpGlobalAddr {
 			g := f.Module.Globals[in.Aux]
 			kind, name := device.VariableName(f, g)
-			variable(v, kind, name, g.Type)
+			o := variable(kind, name, g.Type)
+			if o.ReadOnly = g.ReadOnly; o.ReadOnly {
+				c.constants = append(c.constants, len(c.Objects))
+			}
+			add(v, o)
 		}
 	}
 	for _, b := range c.order {
 		for _, v := range f.Blocks[b].Insts {
 			if f.Op(v) == ir.OpAlloca {
-				variable(v, "private variable", f.ValueName(v), ir.Type(f.Inst(v).Aux))
+				add(v, variable("private variable", f.ValueName(v), ir.Type(f.Inst(v).Aux)))
 			} else if param, offset, ok := byValueField(f, v); ok && f.Type(v).IsPtr() {
 				if i := slices.Index(c.Fields, Field{param, offset}); i >= 0 {
 					c.objectOf[v] = object(len(f.Params) + i + 1)
@@ -115,6 +121,9 @@ func Explain(objects []Object, launch Sample, write bool, aux uint32, detail uin
 		i, offset = int(detail>>offsetBits), ir.SignExtend(detail, offsetBits)
 	}
 	o := objects[i]
+	if write && o.ReadOnly {
+		return device.WriteToConstant(o.Name)
+	}
 	if o.Size < 0 {
 		o.Size = int64(launch.Bound(ir.BoundSize, i))
 	}

@@ -26,27 +26,32 @@ func (c *checker) search(v, root ir.Value, offsets []ir.Value) ir.Value {
 		p = c.Binary(ir.OpPtrAdd, c.cast(root, f.Type(p)), offset)
 		f.Args(v)[0] = p
 	}
-	addr, found, buffers := c.Op(ir.OpPtrToInt, ir.I64, p), f.Bool(false), 0
+	found, buffers := f.Bool(false), 0
 	for _, i := range c.exposedObjects() {
-		base := c.bases[i]
-		home := f.Type(base).Space()
+		home := f.Type(c.bases[i]).Space()
 		if isGlobal(home) {
 			buffers++
 		}
-		if space != ir.Generic && home != space && (!isGlobal(home) || !isGlobal(space)) || isGlobal(home) && buffers > likelyBuffers && !c.NoTable {
-			continue
+		reaches := space == ir.Generic || home == space || isGlobal(home) && isGlobal(space)
+		if reaches && !c.isForbidden(v, i) && (!isGlobal(home) || buffers <= likelyBuffers || c.NoTable) {
+			found = c.Binary(ir.OpOr, found, c.holds(i, p, size))
 		}
-		at := c.rootPlace(base)
-		from := []ir.Value{c.Binary(ir.OpSub, addr, c.Op(ir.OpPtrToInt, ir.I64, c.cast(base, f.Type(p))))}
-		if at.before != ir.None {
-			from = append(from, at.before)
-		}
-		found = c.Binary(ir.OpOr, found, c.inRange(from, at.size, size, false))
 	}
 	if (space == ir.Generic || isGlobal(space)) && !c.NoTable {
-		found = c.searchTable(found, addr, size)
+		found = c.searchTable(found, v)
 	}
 	return c.Binary(ir.OpAnd, near, found)
+}
+
+// holds returns whether an object has size bytes at p.
+func (c *checker) holds(object int, p ir.Value, size int64) ir.Value {
+	base := c.bases[object]
+	at, start := c.rootPlace(base), c.Op(ir.OpPtrToInt, ir.I64, c.cast(base, c.f.Type(p)))
+	from := []ir.Value{c.Binary(ir.OpSub, c.Op(ir.OpPtrToInt, ir.I64, p), start)}
+	if at.before != ir.None {
+		from = append(from, at.before)
+	}
+	return c.inRange(from, at.size, size, false)
 }
 
 func isGlobal(s ir.Space) bool { return s == ir.Global || s == ir.Constant }
@@ -101,9 +106,10 @@ func (c *checker) findEscapes() {
 	}
 }
 
-// searchTable returns whether found holds, or else the table has size bytes at addr.
-func (c *checker) searchTable(found, addr ir.Value, size int64) ir.Value {
+// searchTable returns whether found holds, or else the table has an object for the access v.
+func (c *checker) searchTable(found, v ir.Value) ir.Value {
 	f := c.f
+	addr, size := c.Op(ir.OpPtrToInt, ir.I64, f.Arg(v, 0)), accessSize(f, v)
 	c.Searches = true
 	from, enter, loop, last, join := c.Block, f.NewBlock(), f.NewBlock(), f.NewBlock(), f.NewBlock()
 	c.CondBr(found, join, enter)
@@ -131,6 +137,11 @@ func (c *checker) searchTable(found, addr ir.Value, size int64) ir.Value {
 	c.Block = last
 	end := word(next, 1)
 	inside := c.Binary(ir.OpAnd, c.Cmp(ir.ULT, addr, end), c.Cmp(ir.UGE, c.Binary(ir.OpSub, end, addr), f.Int(ir.I64, size)))
+	for _, i := range c.constants {
+		if c.isForbidden(v, i) {
+			inside = c.Binary(ir.OpAnd, inside, c.Not(c.holds(i, f.Arg(v, 0), 1)))
+		}
+	}
 	c.Br(join)
 
 	c.Block = join

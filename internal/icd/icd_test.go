@@ -83,7 +83,7 @@ type rig struct {
 
 func newRig(t testing.TB, first string, types uint64) *rig {
 	r := &rig{TB: t, messages: make(chan string, 16)}
-	r.ctx = must(must(NewPlatform(first)).NewContext(nil, types, func(m string) { r.messages <- m }))
+	r.ctx = must(must(NewPlatform(Settings{First: first})).NewContext(nil, types, func(m string) { r.messages <- m }))
 	r.q = must(r.ctx.NewQueue(r.ctx.devices[0], 0))
 	return r
 }
@@ -154,7 +154,7 @@ func TestGPUsAreListedOnlyWhenAskedFor(t *testing.T) {
 	if realGPU {
 		t.Skip("it counts the fake GPUs")
 	}
-	p, before := must(NewPlatform("")), gpuListings.Load()
+	p, before := must(NewPlatform(Settings{})), gpuListings.Load()
 	must(p.Devices(cl.DEVICE_TYPE_CPU, math.MaxInt))
 	must(p.Devices(cl.DEVICE_TYPE_DEFAULT, math.MaxInt))
 	must(p.Devices(cl.DEVICE_TYPE_ALL, 1))
@@ -162,7 +162,7 @@ func TestGPUsAreListedOnlyWhenAskedFor(t *testing.T) {
 		t.Error("the GPU driver was asked for its devices")
 	}
 	var names []string
-	for _, d := range must(must(NewPlatform("cuda:1")).Devices(cl.DEVICE_TYPE_ALL, math.MaxInt)) {
+	for _, d := range must(must(NewPlatform(Settings{First: "cuda:1"})).Devices(cl.DEVICE_TYPE_ALL, math.MaxInt)) {
 		names = append(names, d.info.Name)
 	}
 	if want := []string{"cuda:1", registry.List()[0], "cuda:0"}; !slices.Equal(names, want) {
@@ -171,11 +171,11 @@ func TestGPUsAreListedOnlyWhenAskedFor(t *testing.T) {
 }
 
 func TestBadDevices(t *testing.T) {
-	r, p := &rig{TB: t}, must(NewPlatform(""))
+	r, p := &rig{TB: t}, must(NewPlatform(Settings{}))
 	r.want(cl.INVALID_DEVICE_TYPE, errorOf(p.Devices(0, 1)))
 	r.want(cl.INVALID_DEVICE_TYPE, errorOf(p.Devices(1<<20, 1)))
 	r.want(cl.DEVICE_NOT_FOUND, errorOf(p.Devices(cl.DEVICE_TYPE_ACCELERATOR, 1)))
-	r.want(cl.DEVICE_NOT_FOUND, errorOf(must(NewPlatform("abacus")).Devices(cl.DEVICE_TYPE_ALL, 1)))
+	r.want(cl.DEVICE_NOT_FOUND, errorOf(must(NewPlatform(Settings{First: "abacus"})).Devices(cl.DEVICE_TYPE_ALL, 1)))
 	r.want(cl.INVALID_PLATFORM, errorOf(p.NewContext([]uint64{cl.CONTEXT_PLATFORM, 8, 0}, cl.DEVICE_TYPE_CPU, nil)))
 	h := uint64(p.Handle())
 	r.want(cl.INVALID_PROPERTY, errorOf(p.NewContext([]uint64{cl.CONTEXT_PLATFORM, h, cl.CONTEXT_PLATFORM, h, 0}, cl.DEVICE_TYPE_CPU, nil)))

@@ -64,7 +64,7 @@ func (q *Queue) launch(kind uint32, k *Kernel, g device.Grid, s Sync) error {
 		return cl.INVALID_PROGRAM_EXECUTABLE
 	}
 	l := newLaunch()
-	l.kind, l.entry, l.ctx, l.Grid, l.Checks = kind, e, q.ctx, g, device.DefaultChecks
+	l.kind, l.entry, l.ctx, l.Grid, l.Checks = kind, e, q.ctx, g, q.dev.platform.Checks
 	if err := l.takeArgs(k); err != nil {
 		return err
 	}
@@ -128,9 +128,11 @@ func (l *launch) execute() error {
 		}
 	}
 	if !l.entry.dev.info.GPU {
-		// Existing programs read past their buffers, and rely on getting away with it.
 		l.shared = l.ctx.shared.snapshot()
-		l.Shared, l.Checks = l.shared.spans, device.Lenient
+		l.Shared = l.shared.spans
+		if l.Checks == device.DefaultChecks {
+			l.Checks = device.Lenient // existing programs read past their buffers, and rely on getting away with it
+		}
 	}
 	err := l.entry.kernel.Run(context.Background(), &l.Launch)
 	if fault, ok := errors.AsType[*device.Fault](err); ok && fault.Read && l.Checks == device.Lenient {

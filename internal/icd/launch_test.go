@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weftcompute/weft/internal/device"
 	"github.com/weftcompute/weft/internal/icd/cl"
 )
 
@@ -43,6 +44,22 @@ func TestStrayReadGivesZero(t *testing.T) {
 	})
 }
 
+func TestUserChoosesChecks(t *testing.T) {
+	const source = "kernel void k(global int *in, global int *out) { out[0] = in[2]; }"
+	r := defaultRig(t)
+	r.q.dev.platform.Checks = device.Checked
+	r.endsAs(r.kernel(source, r.buffer(1, 2), r.buffer(9)), 1, int32(cl.OUT_OF_RESOURCES))
+	r.told("read out of bounds: index 2 of buffer in")
+	r.want(cl.OUT_OF_RESOURCES, r.q.Finish())
+
+	if r.q.dev.info.Name != "interp" { // which always checks
+		r.q.dev.platform.Checks = device.Unchecked
+		whole, out := r.buffer(1, 2, 3), r.buffer(9)
+		r.endsAs(r.kernel(source, must(whole.NewSubBuffer(0, 0, 8)), out), 1, cl.COMPLETE)
+		r.holds(r.q, out, 3)
+	}
+}
+
 func TestStrayWriteFailsItsEvent(t *testing.T) {
 	onHostDevices(t, func(r *rig) {
 		k := r.kernel("kernel void k(global int *p) { p[get_global_id(0)] = p[7]; }", r.buffer(1, 2))
@@ -63,6 +80,6 @@ func TestKernelsReachSharedMemory(t *testing.T) {
 		}
 		r.ok(r.ctx.Free(address(target), true))
 		r.endsAs(k, 1, int32(cl.OUT_OF_RESOURCES))
-		r.told("which is in no buffer or variable of this launch")
+		r.told("write at address")
 	})
 }

@@ -22,17 +22,22 @@ const (
 // A Platform offers devices.
 type Platform struct {
 	object
-	first string
+	Settings
 	epoch time.Time
 
 	mu      sync.Mutex
 	devices map[string]*Device // by the name asked for; nil if it would not open
 }
 
-// NewPlatform returns a platform that lists first the device of the given name,
-// or the default one. It opens no device yet.
-func NewPlatform(first string) (*Platform, error) {
-	p := &Platform{first: first, epoch: time.Now(), devices: map[string]*Device{}}
+// Settings are what a user chooses from outside the program.
+type Settings struct {
+	First  string        // the name of the device to list first, or "" for the default one
+	Checks device.Checks // of bounds; DefaultChecks is Lenient on the processor
+}
+
+// NewPlatform opens no device yet.
+func NewPlatform(s Settings) (*Platform, error) {
+	p := &Platform{Settings: s, epoch: time.Now(), devices: map[string]*Device{}}
 	return p, p.register(p, nil, cl.INVALID_PLATFORM)
 }
 
@@ -80,7 +85,7 @@ func (p *Platform) Devices(types uint64, limit int) ([]*Device, error) {
 		return nil, cl.INVALID_DEVICE_TYPE
 	}
 	// If the user's choice does not open, no other device stands in for it.
-	first := p.open(p.first)
+	first := p.open(p.First)
 	if first == nil {
 		return nil, cl.DEVICE_NOT_FOUND
 	}

@@ -107,7 +107,7 @@ func (w *item) stray(o *object, addr, size, unit uint64, write bool) {
 	case o == nil:
 		what = device.Astray(write, addr)
 	case o.holds(addr, size):
-		what = fmt.Sprintf("write to %v, which is constant", o.variable)
+		what = device.WriteToConstant(o.variable.String())
 	default:
 		what = device.OutOfBounds(write, o.String(), int64(addr-o.base), int64(len(o.data)), int64(cmp.Or(o.element, unit)))
 	}

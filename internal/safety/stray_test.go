@@ -61,6 +61,7 @@ int i = get_global_id(0), it = i == 37; long k = it ? far : i; local int t[48], 
 #line 1
 `
 	preludeIR = `%box = type { [4 x i32], ptr addrspace(1), ptr addrspace(1), ptr addrspace(1) }
+@table = addrspace(2) constant [2 x i32] [i32 1, i32 2]
 declare i64 @_Z13get_global_idj(i32)
 declare void @llvm.assume(i1)
 declare void @llvm.memcpy.p1.p1.i64(ptr addrspace(1), ptr addrspace(1), i64, i1)
@@ -172,13 +173,21 @@ var strays = []stray{
 	{body: "(i & 1 ? a : b)[k] = 1;", want: "write out of bounds: index # of buffer a, which has length 48"},
 	{body: "FILL(p) int *x = i & 2 ? (int *)a : i & 4 ? (int *)t : (int *)p; x[k] = 1; SYNC out[i] = t[i] + p[b[i] & 15];", want: "write out of bounds: index # of local variable t, which has length 48"},
 	{"global int *x = a, *y = b; for (int j = 0; j < n / 16; j++) { global int *z = x; x = y; y = z; } x[k] = 1;", 48, "write out of bounds: index 48 of buffer b, which has length 48"},
-	{"*(global int *)((size_t)a + 4 * k) = 1;", 1000, "which is in no buffer or variable of this launch"},
-	{"global int *local slot[1]; if (i == 0) slot[0] = a; SYNC slot[0][k] = 1;", 1 << 32, "which is in no buffer or variable of this launch"},
+	{"*(global int *)((size_t)a + 4 * k) = 1;", 1000, "which is in nothing that this launch may write"},
+	{"global int *local slot[1]; if (i == 0) slot[0] = a; SYNC slot[0][k] = 1;", 1 << 32, "which is in nothing that this launch may write"},
 	{"global int *local slot[48]; slot[i] = s.q; SYNC out[i] = slot[47 - i][k - 4];", -1, "which is in no buffer or variable of this launch"},
-	{"if (it) *(global int *)far = 1;", 0x12345678, "write at address 0x12345678, which is in no buffer or variable of this launch"},
-	{"if (it) *(local int *)far = 1;", 0x12345678, "write at address 0x12345678, which is in no buffer or variable of this launch"},
-	{"if (it) *(private int *)far = 1;", 0x12345678, "write at address 0x12345678, which is in no buffer or variable of this launch"},
+	{"if (it) *(global int *)far = 1;", 0x12345678, "write at address 0x12345678, which is in nothing that this launch may write"},
+	{"if (it) *(local int *)far = 1;", 0x12345678, "write at address 0x12345678, which is in nothing that this launch may write"},
+	{"if (it) *(private int *)far = 1;", 0x12345678, "write at address 0x12345678, which is in nothing that this launch may write"},
 	{"out[i] = it ? *(int *)far : 0;", -2, "read at address 0xfffffffffffffffe, which is in no buffer or variable of this launch"},
+
+	// Constant variables.
+	{"if (it) ((global int *)(size_t)table)[far] = 1;", 2, ""},
+	{"global int *local slot[1]; if (i == 0) slot[0] = (global int *)(size_t)table; SYNC if (it) atomic_inc(slot[0]);", 0, ""},
+	{"%c0 = addrspacecast ptr addrspace(2) @table to ptr addrspace(1); %p = getelementptr i32, ptr addrspace(1) %c0, i64 %far; br i1 %it, label %yes, label %no; yes:; store i32 1, ptr addrspace(1) %p; ret void; no:",
+		1, "write to variable table, which is constant"},
+	{"%c0 = addrspacecast ptr addrspace(2) @table to ptr addrspace(1); %p = select i1 %it, ptr addrspace(1) %c0, ptr addrspace(1) %mine; store i32 1, ptr addrspace(1) %p",
+		0, "write to variable table, which is constant"},
 
 	// LLVM IR that claims what is not so.
 	{body: "%p = getelementptr inbounds nuw i32, ptr addrspace(1) %a, i64 %k; store i32 1, ptr addrspace(1) %p, align 64",

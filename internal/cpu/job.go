@@ -107,6 +107,8 @@ func (j *job) recruit(n int) {
 		j.refs.Add(1)
 		if call := (call{j, n - n/2 - 1}); !seats().hand(call) {
 			go serve(call)
+			// Go keeps the latest goroutine for this thread, and lets another take it only after 100 µs or so.
+			go func() {}()
 		}
 	}
 }

@@ -40,6 +40,7 @@ type checker struct {
 	escapes   []bool // by object
 	constants []int  // the objects that are read-only
 	exposed   []int  // the objects that a pointer of unknown origin may be made from, once needed
+	guesses   int    // how many ir.BoundGuess words are in use
 }
 
 // A verdict is what the prover found of an access.

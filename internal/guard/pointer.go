@@ -175,7 +175,7 @@ func (c *checker) hasBefore(i int) bool {
 // bound emits an OpBound, as an i64.
 func (c *checker) bound(b *ir.Builder, which ir.Bound, object int) ir.Value {
 	in := ir.Inst{Op: ir.OpBound, Sub: uint8(which), Type: ir.I64, Aux: uint32(object)}
-	if !c.Narrow || which == ir.BoundTable {
+	if !c.Narrow || which == ir.BoundTable || which == ir.BoundGuess {
 		return b.Emit(in)
 	}
 	in.Type = ir.I32

@@ -8,11 +8,9 @@ import (
 )
 
 // A pointer that came from memory or from an integer may point into any object
-// whose address the kernel could know. It is compared with the likely ones, and
-// only if it is in none of those looked up in the table of all global objects.
-
-// likelyBuffers is how many of the buffers are tried before the table.
-const likelyBuffers = 3
+// whose address the kernel could know. It is compared with the kernel's own
+// variables, and with the global object that the same access found last. Only if
+// it is in none of those is it looked up in the table of all global objects.
 
 // search returns whether the access v, at the sum of root and offsets, lies within an object.
 func (c *checker) search(v, root ir.Value, offsets []ir.Value) ir.Value {
@@ -26,19 +24,15 @@ func (c *checker) search(v, root ir.Value, offsets []ir.Value) ir.Value {
 		p = c.Binary(ir.OpPtrAdd, c.cast(root, f.Type(p)), offset)
 		f.Args(v)[0] = p
 	}
-	found, buffers := f.Bool(false), 0
+	found := f.Bool(false)
 	for _, i := range c.exposedObjects() {
 		home := f.Type(c.bases[i]).Space()
-		if isGlobal(home) {
-			buffers++
-		}
-		reaches := space == ir.Generic || home == space || isGlobal(home) && isGlobal(space)
-		if reaches && !c.isForbidden(v, i) && (!isGlobal(home) || buffers <= likelyBuffers || c.NoTable) {
+		if reaches := space == ir.Generic || home == space || isGlobal(home) && isGlobal(space); reaches && !c.isForbidden(v, i) {
 			found = c.Binary(ir.OpOr, found, c.holds(i, p, size))
 		}
 	}
 	if (space == ir.Generic || isGlobal(space)) && !c.NoTable {
-		found = c.searchTable(found, v)
+		found = c.searchTable(found, v, p, size)
 	}
 	return c.Binary(ir.OpAnd, near, found)
 }
@@ -56,8 +50,8 @@ func (c *checker) holds(object int, p ir.Value, size int64) ir.Value {
 
 func isGlobal(s ir.Space) bool { return s == ir.Global || s == ir.Constant }
 
-// exposedObjects returns the buffers, and the local and private objects whose
-// addresses go somewhere that is not followed.
+// exposedObjects returns the local and private objects whose addresses go somewhere
+// that is not followed and, if there is no table, the global ones.
 func (c *checker) exposedObjects() []int {
 	if c.exposed != nil {
 		return c.exposed
@@ -68,7 +62,7 @@ func (c *checker) exposedObjects() []int {
 		switch {
 		case base == ir.None || !f.Type(base).IsPtr():
 		case isGlobal(f.Type(base).Space()):
-			if i < len(f.Params) && device.KindOf(f, i) == device.Buffer || i >= len(f.Params) && c.NoTable {
+			if c.NoTable && (i >= len(f.Params) || device.KindOf(f, i) == device.Buffer) {
 				c.exposed = append(c.exposed, i)
 			}
 		case c.escapes[i]:
@@ -106,20 +100,35 @@ func (c *checker) findEscapes() {
 	}
 }
 
-// searchTable returns whether found holds, or else the table has an object for the access v.
-func (c *checker) searchTable(found, v ir.Value) ir.Value {
+// searchTable returns whether found holds, or else the table has an object for size bytes at p, which v touches.
+func (c *checker) searchTable(found, v, p ir.Value, size int64) ir.Value {
 	f := c.f
-	addr, size := c.Op(ir.OpPtrToInt, ir.I64, f.Arg(v, 0)), accessSize(f, v)
 	c.Searches = true
-	from, enter, loop, last, join := c.Block, f.NewBlock(), f.NewBlock(), f.NewBlock(), f.NewBlock()
-	c.CondBr(found, join, enter)
-
-	c.Block = enter
+	addr, zero := c.Op(ir.OpPtrToInt, ir.I64, p), f.Zero(ir.I64)
 	table := c.Op(ir.OpIntToPtr, ir.Ptr(ir.Constant), c.bound(&c.Builder, ir.BoundTable, 0))
-	count := c.bound(&c.Builder, ir.BoundCount, 0)
+	guess := c.Op(ir.OpIntToPtr, ir.Ptr(ir.Private), c.bound(&c.Builder, ir.BoundGuess, c.guesses))
+	c.guesses++
 	word := func(entry ir.Value, i int64) ir.Value {
 		return c.Load(ir.I64, c.Offset(c.Binary(ir.OpPtrAdd, table, c.Imm(ir.OpShl, entry, 4)), 8*i), ir.Aligned(8))
 	}
+	holds := func(entry ir.Value) ir.Value {
+		start := word(entry, 0)
+		inside := c.inRange([]ir.Value{c.Binary(ir.OpSub, addr, start)}, c.Binary(ir.OpSub, word(entry, 1), start), size, false)
+		for _, i := range c.constants {
+			if c.isForbidden(v, i) {
+				inside = c.Binary(ir.OpAnd, inside, c.Not(c.holds(i, p, 1)))
+			}
+		}
+		return inside
+	}
+	from, enter, loop, last, join := c.Block, f.NewBlock(), f.NewBlock(), f.NewBlock(), f.NewBlock()
+	c.CondBr(c.Binary(ir.OpOr, found, holds(c.Load(ir.I64, guess, ir.Aligned(8)))), join, enter)
+	for _, b := range [...]ir.Block{enter, loop, last} {
+		f.Blocks[b].Cold = true
+	}
+
+	c.Block = enter
+	count := c.bound(&c.Builder, ir.BoundCount, 0)
 	c.Br(loop)
 
 	// Find the last entry that starts at or before addr. The first starts at zero.
@@ -128,20 +137,15 @@ func (c *checker) searchTable(found, v ir.Value) ir.Value {
 	half := c.Imm(ir.OpLShr, left, 1)
 	middle := c.Binary(ir.OpAdd, entry, half)
 	next, rest := c.Select(c.Cmp(ir.ULE, word(middle, 0), addr), middle, entry), c.Binary(ir.OpSub, left, half)
-	f.AddIncoming(entry, f.Zero(ir.I64), enter)
+	f.AddIncoming(entry, zero, enter)
 	f.AddIncoming(entry, next, loop)
 	f.AddIncoming(left, count, enter)
 	f.AddIncoming(left, rest, loop)
 	c.CondBr(c.Cmp(ir.UGT, rest, f.Int(ir.I64, 1)), loop, last)
 
 	c.Block = last
-	end := word(next, 1)
-	inside := c.Binary(ir.OpAnd, c.Cmp(ir.ULT, addr, end), c.Cmp(ir.UGE, c.Binary(ir.OpSub, end, addr), f.Int(ir.I64, size)))
-	for _, i := range c.constants {
-		if c.isForbidden(v, i) {
-			inside = c.Binary(ir.OpAnd, inside, c.Not(c.holds(i, f.Arg(v, 0), 1)))
-		}
-	}
+	inside := holds(next)
+	c.Store(guess, next, ir.Aligned(8))
 	c.Br(join)
 
 	c.Block = join

@@ -273,6 +273,9 @@ func (p *prover) narrowing(op ir.Op, x, y span, t ir.Type) span {
 	zero := constant(0)
 	switch op {
 	case ir.OpUMin, ir.OpAnd:
+		if op == ir.OpAnd && isConst && n < 0 && n&-n == -n && n >= -maxProduct && x.isTame() && p.isNatural(x) { // it rounds down
+			return span{zero, p.shrink(ir.OpAnd, x.hi, n)}
+		}
 		// The result is at most either operand that has no sign.
 		if p.at(x.lo) >= 0 && (p.at(y.lo) < 0 || p.at(x.hi) < p.at(y.hi)) {
 			x, y = y, x

@@ -29,6 +29,10 @@ func (b *Builder) foldCast(in *Inst, x Value) Value {
 	z := inner.arg[0]
 	from := f.Type(z)
 	extends := inner.Op == OpZExt || inner.Op == OpSExt
+	// DPC++ makes the pointers in a kernel's arguments generic by way of integers.
+	if op == OpIntToPtr && inner.Op == OpPtrToInt && inner.Type == I64 && from == Ptr(Global) && t == Ptr(Generic) {
+		return b.Op(OpAddrSpaceCast, t, z)
+	}
 	if from == t {
 		switch {
 		case op == OpTrunc && extends, op == OpFPTrunc && inner.Op == OpFPExt,

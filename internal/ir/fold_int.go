@@ -141,6 +141,9 @@ func (b *Builder) foldSub(x, y Value) Value {
 	case yAdds && r == x:
 		return b.Binary(OpSub, b.F.Zero(b.F.Type(x)), s)
 	}
+	if r, mask, ok := b.matchImm(y, OpAnd); ok && r == x {
+		return b.Imm(OpAnd, x, ^mask)
+	}
 	if r, s, ok := b.match(y, OpSub); ok && r == x {
 		return s
 	} else if ok && b.is(r, 0) {

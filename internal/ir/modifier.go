@@ -219,6 +219,7 @@ const (
 	BoundSize                // of the whole object
 	BoundTable               // the address of the start and end of all global objects, sorted and disjoint
 	BoundCount               // how many those are
+	BoundGuess               // the address of a word of the thread's own, at first zero; Aux says which
 )
 
 // A Fault is the kind of an OpFault.

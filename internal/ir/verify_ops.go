@@ -351,7 +351,7 @@ func (c *verifier) workItem(in *Inst, detail Type) Type {
 		c.need(in.Type == I32 || in.Type == I64, in.Op, "to give i32 or i64", in.Type)
 		return in.Type
 	case OpBound:
-		c.require(Bound(in.Sub) <= BoundCount, "unknown bound")
+		c.require(Bound(in.Sub) <= BoundGuess, "unknown bound")
 		c.need(in.Type == I32 || in.Type == I64, in.Op, "to give i32 or i64", in.Type)
 		return in.Type
 	case OpSpaceOf:

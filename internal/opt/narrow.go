@@ -76,19 +76,7 @@ func (e *editor) isBoundedByEdges(phi ir.Value) bool {
 		if e.state[from] == visited && fitsUnsigned(e.Range(a)) {
 			continue
 		}
-		br, succs := e.branchOf(from)
-		if f.Op(br) != ir.OpCondBr || f.Op(f.Arg(br, 0)) != ir.OpICmp {
-			return false
-		}
-		cond := f.Arg(br, 0)
-		p, x, limit := f.Inst(cond).Pred(), e.resolve(f.Arg(cond, 0)), e.resolve(f.Arg(cond, 1))
-		if succs[0] != e.Block {
-			p = p.Inverse()
-		}
-		if limit == a {
-			p, x, limit = p.Swapped(), limit, x
-		}
-		if x != a || p != ir.ULT && p != ir.ULE || !e.isSmallByType(limit) {
+		if p, limit, ok := e.testOnEdge(a, from); !ok || p != ir.ULT && p != ir.ULE || !e.isSmallByType(limit) {
 			return false
 		}
 	}

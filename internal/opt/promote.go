@@ -7,7 +7,8 @@ import (
 
 // promote turns the allocas that are only loaded and stored whole into SSA
 // values, with phis on the iterated dominance frontier of their stores (Cytron
-// et al., 1991). Phis that nothing reads are left for sweep.
+// et al., 1991). Phis that nothing reads are left for sweep. Volatile accesses
+// count too: nothing else has the address, so nothing can tell.
 func promote(e *editor) {
 	p := promoter{editor: e}
 	if !p.findVariables() {
@@ -80,7 +81,7 @@ func (p *promoter) access(x *variable, v ir.Value, b ir.Block) bool {
 	if isStore {
 		t = p.f.Type(p.f.Arg(v, 1))
 	}
-	if !isStore && in.Op != ir.OpLoad || in.Flags&ir.Volatile != 0 || t != ir.Type(p.f.Inst(x.alloca).Aux) {
+	if !isStore && in.Op != ir.OpLoad || t != ir.Type(p.f.Inst(x.alloca).Aux) {
 		return false
 	}
 	if x.typ = t; x.scope == ir.NoBlock {

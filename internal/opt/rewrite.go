@@ -1,7 +1,6 @@
 package opt
 
 import (
-	"math"
 	"slices"
 
 	"github.com/weftcompute/weft/internal/ir"
@@ -151,48 +150,6 @@ func (e *editor) equalPhi(phi ir.Value) ir.Value {
 	}
 	return ir.None
 }
-
-// boundPhi tells the builder the range of a phi that joins known values, or of
-// a counter that goes one way and, being signed, may not overflow.
-func (e *editor) boundPhi(phi ir.Value, complete bool) {
-	f := e.f
-	var r ir.Range
-	first, up, down, stepZeros := true, false, false, 64
-	for i, a := range f.Args(phi) {
-		if complete || e.stateOf(f.Incoming(phi)[i]) == visited {
-			if first {
-				r, first = e.Range(a), false
-			}
-			r = r.Union(e.Range(a))
-			continue
-		}
-		if in := f.Inst(a); in.Op != ir.OpAdd || in.Flags&ir.NSW == 0 || f.Arg(a, 0) != phi {
-			return
-		}
-		step, ok := f.ConstInt(f.Arg(a, 1))
-		if !ok || step > maxCounterStep || step < -maxCounterStep {
-			return
-		}
-		up, down, stepZeros = up || step > 0, down || step < 0, min(stepZeros, e.Range(f.Arg(a, 1)).LowZeros())
-	}
-	if first {
-		return
-	}
-	top := int64(math.MaxInt64) >> (64 - f.Type(phi).Bits())
-	if !complete {
-		r.Zeros = 1<<min(r.LowZeros(), stepZeros) - 1
-	}
-	if up {
-		r.Max = top
-	}
-	if down {
-		r.Min = -top - 1
-	}
-	e.Assume(phi, r)
-}
-
-// maxCounterStep tells counters from hashes, whose authors expect an int to wrap.
-const maxCounterStep = 1 << 12
 
 // foldBranch makes b's branch as plain as it can, and reports whether it lost an edge.
 func (e *editor) foldBranch(b ir.Block) bool {

@@ -94,7 +94,7 @@ func (s *splitter) classify() bool {
 			root := s.root.get(a)
 			switch {
 			case root == ir.None || in.Op == ir.OpPtrAdd:
-			case i != 0 || !isAccess(in.Op) || in.Flags&ir.Volatile != 0:
+			case i != 0 || !isAccess(in.Op):
 				s.use[root] |= isEscaped
 			default:
 				// An access that strays stays as it is, to be caught.

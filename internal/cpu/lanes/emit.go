@@ -19,6 +19,7 @@ type emitter struct {
 	frame, scratch, dynamicLocal ir.Value
 	words                        map[frameKey]ir.Value
 	locals                       map[uint32]ir.Value // by index of the variable
+	guesses                      map[uint32]ir.Value // ir.BoundGuess
 	stale                        []extent            // the kernel's memory, which holds another launch's data
 	end                          ir.Block            // which returns
 	groupID                      [3]ir.Value
@@ -70,7 +71,7 @@ func emit(versions []*kernel, launchTest, groupTest *guard.Test, opts Options) *
 	f.Grow(4 * versions[0].NumValues())
 	e := &emitter{
 		Builder: ir.Builder{F: f, Fold: true}, target: opts.Target, globals: opts.Globals, quick: opts.Quick,
-		frame: f.Params[0].Value, words: map[frameKey]ir.Value{}, locals: map[uint32]ir.Value{},
+		frame: f.Params[0].Value, words: map[frameKey]ir.Value{}, locals: map[uint32]ir.Value{}, guesses: map[uint32]ir.Value{},
 	}
 	e.Dominates = func(a, _ ir.Block) bool { return e.isOpen[a] }
 	e.always = bundle{uniform, ir.I1, []ir.Value{f.Bool(true)}}

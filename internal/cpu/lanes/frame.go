@@ -109,12 +109,22 @@ func (e *emitter) launchValue(in *ir.Inst) ir.Value {
 	switch {
 	case in.Op == ir.OpParam:
 		return e.frameWord(t, object+ObjectValue)
+	case in.Op == ir.OpBound && ir.Bound(in.Sub) == ir.BoundGuess:
+		return e.Op(ir.OpPtrToInt, t, e.guess(in.Aux))
 	case in.Op == ir.OpBound:
 		return e.frameWord(t, [...]int{object + ObjectBefore, object + ObjectSize, FrameTable, FrameCount}[in.Sub])
 	case ir.Query(in.Sub) == ir.GroupID:
 		return e.Resize(e.groupID[in.Aux], t, false)
 	}
 	return e.frameQuery(t, ir.Query(in.Sub), int(in.Aux))
+}
+
+func (e *emitter) guess(i uint32) ir.Value {
+	if e.guesses[i] == ir.None {
+		e.guesses[i] = e.alloca(ir.I64, 0)
+		e.in(ir.Entry, func() { e.Store(e.guesses[i], e.F.Zero(ir.I64), natural(ir.I64)) })
+	}
+	return e.guesses[i]
 }
 
 func (e *emitter) frameQuery(t ir.Type, q ir.Query, dim int) ir.Value {

@@ -73,17 +73,22 @@ func (k *kernel) versions(r recipe, c *code) (out lanes.Kernel) {
 		out.Test, c.objects, c.searches = result.Test, result.Objects, result.Searches
 		f.Passed("check bounds")
 	}
+	finish := func(f *ir.Func) {
+		if opt.Finish(f); r.checked && !r.quick {
+			opt.LiftChecks(f)
+		}
+	}
 	if !r.quick {
 		if inside, test := guard.Interior(f, r.sample); test != nil {
 			inside.Passed("interior groups")
-			opt.Finish(inside)
+			finish(inside)
 			f.Passed("edge groups")
 			out.Inside, out.InsideTest = inside, test
 		} else if inside != nil {
 			f = inside
 		}
 	}
-	opt.Finish(f)
+	finish(f)
 	out.Func = f
 	return out
 }

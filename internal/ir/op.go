@@ -120,12 +120,13 @@ const (
 	OpMemSet    // to, i8 value, i64 size
 
 	// Work-items.
-	OpQuery   // Sub is a Query and Aux its dimension; i64, or i32 where that is known to hold it
-	OpBound   // Sub is a Bound and Aux the object that it is about; i64, or i32 where that is known to hold it
-	OpFault   // i64 detail; tells the host of the Fault in Sub, at Pos, and goes on; Aux is as that says
-	OpSpaceOf // the Space that a generic pointer leads into, as an i32; Global also for constants and null
-	OpFence   // Aux is an Access
-	OpBarrier // waits for the work-group and orders its local and global memory
+	OpQuery     // Sub is a Query and Aux its dimension; i64, or i32 where that is known to hold it
+	OpBound     // Sub is a Bound and Aux the object that it is about; i64, or i32 where that is known to hold it
+	OpFault     // i64 detail; tells the host of the Fault in Sub, at Pos, and goes on; Aux is as that says
+	OpSpaceOf   // the Space that a generic pointer leads into, as an i32; Global also for constants and null
+	OpUnanimous // whether an i1 holds for this work-item and for any others that the target runs in step with it
+	OpFence     // Aux is an Access
+	OpBarrier   // waits for the work-group and orders its local and global memory
 
 	// A split barrier, which shares nothing with OpBarrier. Only PTX has it.
 	OpArrive
@@ -308,12 +309,13 @@ var ops = [256]struct {
 	OpMemCopy:   {"memcopy", 3, reads | writes},
 	OpMemSet:    {"memset", 3, writes},
 
-	OpQuery:   {"query", 0, pure},
-	OpBound:   {"bound", 0, pure},
-	OpFault:   {"fault", 1, reports},
-	OpSpaceOf: {"spaceof", 1, pure},
-	OpFence:   {"fence", 0, reads | writes},
-	OpBarrier: {"barrier", 0, reads | writes},
+	OpQuery:     {"query", 0, pure},
+	OpBound:     {"bound", 0, pure},
+	OpFault:     {"fault", 1, reports},
+	OpSpaceOf:   {"spaceof", 1, pure},
+	OpUnanimous: {"unanimous", 1, pure},
+	OpFence:     {"fence", 0, reads | writes},
+	OpBarrier:   {"barrier", 0, reads | writes},
 
 	OpArrive: {"arrive", 0, reads | writes},
 	OpWait:   {"wait", 0, reads | writes},

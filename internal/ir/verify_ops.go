@@ -357,6 +357,9 @@ func (c *verifier) workItem(in *Inst, detail Type) Type {
 	case OpSpaceOf:
 		c.same("the pointer", detail, Ptr(Generic))
 		return I32
+	case OpUnanimous:
+		c.same("the condition", detail, I1)
+		return I1
 	case OpFault:
 		c.same("the detail", detail, I64)
 	case OpFence:

@@ -37,7 +37,7 @@ func (l *legaliser) isIllegal(v ir.Value, in *ir.Inst) bool {
 // isLogic reports whether op may have an i1 for an operand in the flat form.
 func isLogic(op ir.Op) bool {
 	switch op {
-	case ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpSelect, ir.OpPhi, ir.OpZExt, ir.OpSExt, ir.OpCondBr, ir.OpBallot:
+	case ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpSelect, ir.OpPhi, ir.OpZExt, ir.OpSExt, ir.OpCondBr, ir.OpBallot, ir.OpUnanimous:
 		return true
 	}
 	return false

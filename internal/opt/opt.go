@@ -46,6 +46,7 @@ var passes = [...]Pass{
 	{"forward", forward},
 	{"hoist", hoist},
 	{"hoistloads", hoistLoads},
+	{"liftchecks", liftChecks},
 	{"accumulate", accumulate},
 	{"address", narrowAddresses},
 	{"narrow", narrow},
@@ -122,6 +123,7 @@ func Restructure(f *ir.Func) {
 			}
 			e.runThen("split", "promote", "sweep")
 		}
+		e.run("forward", "hoistloads") // fewer loads need fewer checks
 	}))
 }
 
@@ -131,6 +133,14 @@ func Finish(f *ir.Func) {
 		e.run("simplify", "sweep", "tidy", "address", "narrow", "divide", "forward", "sweep")
 		e.runThen("split", "promote", "sweep")
 		e.run("tidy", "ifconvert", "hoistloads", "accumulate", "simplify", "sweep", "tidy", "compact")
+	}))
+}
+
+// LiftChecks takes bounds checks out of the loops of f, which has been through
+// Finish. Only the CPU knows the ir.OpUnanimous that it makes.
+func LiftChecks(f *ir.Func) {
+	must(edit(f, func(e *editor) {
+		e.runThen("liftchecks", "simplify", "sweep", "tidy", "forward", "ifconvert", "hoistloads", "accumulate", "simplify", "sweep", "tidy", "compact")
 	}))
 }
 

@@ -59,7 +59,10 @@ func unroll(e *editor) {
 	u := unroller{editor: e, blocks: make([]ir.Block, len(e.f.Blocks))}
 	for _, l := range loops.All {
 		if trips[l.Header] > 0 {
-			u.unroll(l, trips[l.Header], partly[l.Header])
+			u.Block = e.cfg.Preds(l.Header)[0]
+			start := &e.f.Blocks[u.Block]
+			start.Insts, start.Succs = start.Insts[:len(start.Insts)-1], nil
+			u.unroll(l, u.Block, trips[l.Header], partly[l.Header])
 		}
 	}
 	e.reshaped()
@@ -217,6 +220,7 @@ type unroller struct {
 	*editor
 	values table[ir.Value] // the copies in this trip
 	blocks []ir.Block
+	taken  []ir.Value // branches that are known to go their first way
 }
 
 func (u *unroller) value(v ir.Value) ir.Value {
@@ -226,13 +230,10 @@ func (u *unroller) value(v ir.Value) ir.Value {
 	return v
 }
 
-// unroll puts copies of l at the end of its preheader, and leaves l unreachable.
-// If they are only part of its trips, the last leads back to the first.
-func (u *unroller) unroll(l *analysis.Loop, trips int, partly bool) {
-	f, phis := u.f, u.f.Phis(l.Header)
-	preheader, latch := u.cfg.Preds(l.Header)[0], u.cfg.Preds(l.Header)[1]
-	start := &f.Blocks[preheader]
-	start.Insts, start.Succs, u.Block = start.Insts[:len(start.Insts)-1], nil, preheader
+// unroll puts copies of l, as it is entered from preheader, at the end of the current
+// block. If they are only part of its trips, the last leads back to the first.
+func (u *unroller) unroll(l *analysis.Loop, preheader ir.Block, trips int, partly bool) {
+	f, phis, start, latch := u.f, u.f.Phis(l.Header), u.Block, u.cfg.Preds(l.Header)[1]
 	entering := make([]ir.Value, len(phis))
 	for i, phi := range phis {
 		entering[i] = f.PhiArg(phi, preheader)
@@ -244,7 +245,7 @@ func (u *unroller) unroll(l *analysis.Loop, trips int, partly bool) {
 		u.Block = header
 		for i, first := range entering {
 			entering[i] = u.Phi(f.Type(first))
-			f.AddIncoming(entering[i], first, preheader)
+			f.AddIncoming(entering[i], first, start)
 		}
 	}
 	for range trips {
@@ -272,6 +273,7 @@ func (u *unroller) trip(l *analysis.Loop, latch ir.Block) {
 	u.blocks[l.Header] = u.Block
 	for _, b := range l.Blocks[1:] {
 		u.blocks[b] = f.NewBlock()
+		f.Blocks[u.blocks[b]].Cold = f.Blocks[b].Cold
 	}
 	for _, b := range l.Blocks {
 		u.Block = u.blocks[b]
@@ -294,7 +296,9 @@ func (u *unroller) trip(l *analysis.Loop, latch ir.Block) {
 		br, succs := f.Terminator(b), f.Blocks[b].Succs
 		op, args := f.Op(br), f.Args(br)
 		if op == ir.OpCondBr {
-			args = []ir.Value{u.value(args[0])}
+			if args = []ir.Value{u.value(args[0])}; slices.Contains(u.taken, br) {
+				args[0] = f.Bool(true)
+			}
 			if bits, ok := f.ConstBits(args[0]); ok {
 				op, args, succs = ir.OpBr, nil, succs[1-bits:2-bits]
 			}

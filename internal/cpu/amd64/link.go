@@ -39,7 +39,7 @@ func (e *emitter) link() []byte {
 	e.order = e.order[:0]
 	for _, cold := range [...]bool{false, true} {
 		for i := range e.pieces {
-			if e.cold[i] == cold {
+			if e.Blocks[i].Cold == cold {
 				e.order = append(e.order, int32(i))
 			}
 		}

@@ -112,7 +112,6 @@ type program struct {
 	insts   []inst
 	origins []origin // beside Values
 	data    []byte
-	cold    []bool // beside Blocks
 
 	allocas, allocaAlign int64
 }
@@ -121,7 +120,6 @@ type program struct {
 func (p *program) reset(isa ISA, n int) {
 	p.isa, p.allocas, p.allocaAlign = isa, 0, 1
 	p.insts, p.data, p.Blocks = slices.Grow(p.insts[:0], n), p.data[:0], p.Blocks[:0]
-	p.cold = p.cold[:0]
 	p.Values, p.origins = slices.Grow(p.Values[:0], n), slices.Grow(p.origins[:0], n)
 	p.newValue(regalloc.ValueInfo{}) // stands for none
 	p.Regs[generalClass] = 0xffff &^ (1 << rsp)

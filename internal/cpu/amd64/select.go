@@ -79,8 +79,8 @@ func (s *selector) selectBlock() {
 		}
 	}
 	out.Args, out.End = s.phis[start:], int32(len(s.insts))
+	out.Cold = s.block != ir.Entry && (f.Blocks[s.block].Cold || s.Blocks[s.index[s.cfg.Idom(s.block)]].Cold)
 	s.Blocks = append(s.Blocks, out)
-	s.cold = append(s.cold, s.block != ir.Entry && (f.Blocks[s.block].Cold || s.cold[s.index[s.cfg.Idom(s.block)]]))
 }
 
 func (s *selector) blocks(list []ir.Block) []int32 {

@@ -28,8 +28,7 @@ func (e *emitter) sequence(n *node) {
 			e.withStandIns(func() { e.loop(n) })
 		}
 		guarded := n.guarded
-		if yes, no := e.arms(n); yes != nil && no != nil && !e.diverges(n.fork) {
-			e.branch(e.condition(n).parts[0], nil, func() { e.sequence(yes) }, func() { e.sequence(no) })
+		if yes, no := e.arms(n); yes != nil && no != nil && e.fork(n, yes, no) {
 			guarded = slices.DeleteFunc(slices.Clone(guarded), func(child *node) bool { return child == yes || child == no })
 		}
 		for _, child := range guarded {
@@ -41,6 +40,25 @@ func (e *emitter) sequence(n *node) {
 			}
 		}
 	}
+}
+
+// fork emits both arms of n and returns true, if it can do better than to mask each.
+func (e *emitter) fork(n, yes, no *node) bool {
+	if !e.diverges(n.fork) {
+		e.branch(e.condition(n).parts[0], nil, func() { e.sequence(yes) }, func() { e.sequence(no) })
+		return true
+	}
+	if e.inHaste() || !e.k.isCold(no.block) || yes.loop != nil || yes.next != nil || yes.guarded != nil {
+		return false
+	}
+	// It is a bounds check. While all pass, the access needs no mask of its own.
+	e.branch(e.all(e.condition(n)), nil, func() { e.sequence(yes) }, func() {
+		e.F.Blocks[e.Block].Cold, e.quick = true, true
+		e.guard(yes)
+		e.guard(no)
+		e.quick = false
+	})
+	return true
 }
 
 // isArm reports whether n is guarded by nothing but its parent's branch, which is
@@ -265,10 +283,10 @@ func (e *emitter) loop(n *node) {
 		if active != nil {
 			e.mask = e.read(active)
 		}
-		e.sequence(n.body)
 		if !e.k.isBrief(n.loop) {
 			e.poll()
 		}
+		e.sequence(n.body)
 		again := e.read(e.arrivalsAt(n.body))
 		if active != nil {
 			e.write(active, again)

@@ -49,6 +49,9 @@ func (e *emitter) some(parts []ir.Value) ir.Value {
 	return e.test(ir.OpAny, e.combine(ir.OpOr, parts))
 }
 
+// all returns whether m holds every active work-item.
+func (e *emitter) all(m bundle) ir.Value { return e.Not(e.some(e.and(e.mask, e.not(m)).parts)) }
+
 func (e *emitter) test(op ir.Op, m ir.Value) ir.Value {
 	if bits, ok := e.F.ConstBits(m); ok {
 		return e.F.Const(ir.I1, bits)

@@ -45,7 +45,9 @@ func (e *emitter) load(v ir.Value) bundle {
 	for _, c := range e.cells(s) {
 		parts := e.at(x, c)
 		if !e.isVector(s) {
-			parts[0] = e.Emit(e.scalarAccess(v), e.ifActive(e.at(active, c)[0], e.at(e.value(p), c)[0]))
+			at := e.at(e.value(p), c)[0]
+			parts[0] = e.Emit(e.scalarAccess(v), e.ifActive(e.at(active, c)[0], at))
+			e.prefetchRow(v, at)
 			continue
 		}
 		m := e.vector(active, c, 0)
@@ -112,6 +114,18 @@ func (e *emitter) prefetch(v, p ir.Value, t ir.Type) {
 	if base, offset := e.F.SplitOffset(p); !e.prefetched[line{base, offset / cacheLine}] {
 		e.prefetched[line{base, offset / cacheLine}] = true
 		e.Emit(ir.Inst{Op: ir.OpPrefetch}, p)
+	}
+}
+
+// prefetchRow follows v's load at p, if a work-item by itself reads a row of some length
+// that differs from its neighbours'. Each wrong guess at a row's end stalls the loads ahead.
+func (e *emitter) prefetchRow(v, p ir.Value) {
+	const distance = 1024 // bytes
+	k := e.k
+	l := k.loops.Of(k.Inst(v).Block)
+	if e.Lanes == 1 && !e.inHaste() && l != nil && k.target(l.Header).fork&dimX != 0 && k.shape(v).dims&dimX != 0 &&
+		k.Type(k.Arg(v, 0)).Space() == ir.Global && k.loadsInOrder(v, l, k.counter(l)) {
+		e.Emit(ir.Inst{Op: ir.OpPrefetch}, e.Offset(p, distance))
 	}
 }
 

@@ -309,6 +309,9 @@ func (m *model) size(t Tile) (total float64) {
 func (m *model) cycles(t Tile) (total float64) {
 	for i := range m.loops {
 		l := &m.loops[i]
+		if l.loop != nil && m.odds[l.loop.Header] == 0 {
+			continue
+		}
 		cycles, wait, trips := l.alone, l.latency, 1.0
 		if t.Lanes == 1 && l.loop != nil {
 			wait *= m.odds[l.loop.Header]

@@ -78,21 +78,32 @@ func (k *kernel) unrollRowWalks(lanes int) bool {
 
 // walksRow reports whether v loads, far from its neighbours, the element after that of the last iteration.
 func (k *kernel) walksRow(v ir.Value, l *analysis.Loop, c counter) bool {
-	if k.Op(v) != ir.OpLoad || !k.Inst(v).IsPlain() || isNarrow(k.Type(v)) {
+	if !k.loadsInOrder(v, l, c) || isNarrow(k.Type(v)) {
+		return false
+	}
+	s := k.shape(k.Arg(v, 0))
+	return s.fit == irregular || max(s.stride, -s.stride) > maxLanes*int64(k.Type(v).Bytes())
+}
+
+// loadsInOrder reports whether v loads the element after that of the last iteration.
+func (k *kernel) loadsInOrder(v ir.Value, l *analysis.Loop, c counter) bool {
+	if k.Op(v) != ir.OpLoad || !k.Inst(v).IsPlain() || c.phi == ir.None {
 		return false
 	}
 	p, _ := k.SplitOffset(k.Arg(v, 0))
-	size := int64(k.Type(v).Bytes())
-	if s := k.shape(p); k.Op(p) != ir.OpPtrAdd || s.fit != irregular && max(s.stride, -s.stride) <= maxLanes*size {
+	if k.Op(p) != ir.OpPtrAdd {
 		return false
 	}
 	wide, shift := k.unshift(k.Arg(p, 1))
-	if 1<<shift != size || k.Inst(wide).Flags&ir.Index == 0 || k.Op(k.Arg(wide, 0)) != ir.OpAdd {
+	if 1<<shift != k.Type(v).Bytes() || k.Inst(wide).Flags&ir.Index == 0 {
 		return false
 	}
-	terms := k.Args(k.Arg(wide, 0))
-	i := slices.Index(terms, c.phi)
-	return i >= 0 && !k.loops.Contains(l, k.Inst(terms[1-i]).Block)
+	index := k.Arg(wide, 0)
+	if k.Op(index) != ir.OpAdd {
+		return index == c.phi
+	}
+	i := slices.Index(k.Args(index), c.phi)
+	return i >= 0 && !k.loops.Contains(l, k.Inst(k.Arg(index, 1-i)).Block)
 }
 
 func (k *kernel) dropKeepers() {

@@ -163,6 +163,10 @@ func (k *kernel) shapeOf(v ir.Value) shape {
 			return shape{dimX, exact, 1}
 		}
 		return varying(1 << in.Aux)
+	case ir.OpUnanimous:
+		if k.shapes[args[0]].dims != 0 {
+			return varying(dimZ) // which no tile spans
+		}
 	case ir.OpAlloca:
 		return shape{allDims, exact, k.strides[v]}
 	case ir.OpLoad:

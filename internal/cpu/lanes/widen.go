@@ -13,6 +13,8 @@ func (e *emitter) compute(v ir.Value) bundle {
 		return e.single(e.launchValue(&in))
 	case ir.OpAlloca:
 		return e.privateAddress(v)
+	case ir.OpUnanimous:
+		return e.reshape(e.single(e.all(e.value(e.k.Arg(v, 0)))), e.k.shape(v))
 	case ir.OpSpaceOf:
 		return e.spaceOf(v)
 	}

@@ -36,7 +36,7 @@ func (a *Allocator) enter(b int32) {
 }
 
 // mainPred returns the earlier predecessor whose registers b should start from:
-// the one that has lost fewest values.
+// the one that has lost fewest values, of those that are not cold if there are any.
 func (a *Allocator) mainPred(b int32) int32 {
 	preds := a.f.Blocks[b].Preds
 	if len(preds) == 1 {
@@ -53,6 +53,9 @@ func (a *Allocator) mainPred(b int32) int32 {
 				n++
 			}
 		}
+		if !a.f.Blocks[p].Cold {
+			n += NumRegs
+		}
 		if n > most {
 			best, most = p, n
 		}
@@ -64,7 +67,7 @@ func (a *Allocator) enterJoin(b, from int32) {
 	blk := &a.f.Blocks[b]
 	for r := range a.used.all {
 		v := a.holds[r]
-		lacks := func(p int32) bool { return a.blocks[p].exit.holds[r] != v }
+		lacks := func(p int32) bool { return a.blocks[p].exit.holds[r] != v && !a.isAside(p, b) }
 		if !slices.ContainsFunc(blk.Preds, lacks) {
 			continue
 		}
@@ -107,9 +110,9 @@ func (a *Allocator) enterLoop(b, from int32) {
 	}
 	a.candidates = a.candidates[:0]
 	a.eachLiveIn(b, func(v Value) {
-		switch uses := len(a.usesIn(v, start, end)); {
+		switch uses := a.hotUses(v, start, end); {
 		case uses > 0:
-			a.candidates = append(a.candidates, candidate{v, 2*int64(uses) + 1})
+			a.candidates = append(a.candidates, candidate{v, 2*uses + 1})
 		case a.values[v].reg != NoReg:
 			a.candidates = append(a.candidates, candidate{v, -a.distance(v, start)})
 		default:
@@ -118,9 +121,9 @@ func (a *Allocator) enterLoop(b, from int32) {
 	})
 	for pos := start; pos < end && !info.nests; pos++ {
 		for _, v := range &f.Insts[pos].Uses {
-			if f.Values[v].Const && a.values[v].seen != b+1 {
+			if f.Values[v].Const && a.values[v].seen != b+1 && !a.cold[pos] {
 				a.values[v].seen = b + 1
-				a.candidates = append(a.candidates, candidate{v, 2 * int64(len(a.usesIn(v, start, end)))})
+				a.candidates = append(a.candidates, candidate{v, 2 * a.hotUses(v, start, end)})
 				room.excess[f.Values[v].Class]++
 			}
 		}

@@ -73,6 +73,7 @@ type Block struct {
 	Preds, Succs []int32
 	Params       []Value // its phis, if it has several predecessors
 	Args         []Value // for the Params of its only successor
+	Cold         bool    // it hardly ever runs
 }
 
 // A Func is a function with no critical edges. Each loop's blocks are together,
@@ -120,6 +121,7 @@ type Allocator struct {
 	values []value
 	blocks []block
 	uses   []int32 // the positions of each value's uses, in order
+	cold   []bool  // beside Func.Insts
 	last   []uint8 // beside Func.Insts: the operands that are not needed afterwards
 
 	globals []Value  // the values that live outside their own block

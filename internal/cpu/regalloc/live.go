@@ -130,7 +130,7 @@ func (a *Allocator) findUses() {
 		x := &a.values[i]
 		x.first, x.next, x.limit, total = total, total, total, total+x.limit
 	}
-	a.uses = sized(a.uses, int(total))
+	a.uses, a.cold = sized(a.uses, int(total)), sized(a.cold, len(f.Insts))
 	record := func(v Value, pos int32) {
 		x := &a.values[v]
 		a.uses[x.limit], x.end = pos, pos
@@ -139,6 +139,7 @@ func (a *Allocator) findUses() {
 	for i := range f.Blocks {
 		blk := &f.Blocks[i]
 		for pos := blk.Start; pos < blk.End; pos++ {
+			a.cold[pos] = blk.Cold
 			for _, v := range &f.Insts[pos].Uses {
 				if v != 0 {
 					record(v, pos)
@@ -274,9 +275,9 @@ func (a *Allocator) findLastUses() {
 			}
 		}
 		loop := a.blocks[b].loop
-		a.raisePressure(loop, most)
+		a.raisePressure(loop, b, most)
 		if loop == b {
-			a.raisePressure(a.blocks[b].outer, a.blocks[b].pressure)
+			a.raisePressure(a.blocks[b].outer, b, a.blocks[b].pressure)
 		}
 	}
 	for i := range a.values {
@@ -284,8 +285,13 @@ func (a *Allocator) findLastUses() {
 	}
 }
 
-func (a *Allocator) raisePressure(loop int32, to [NumClasses]int32) {
-	if loop != none {
+// isAside reports whether block b is cold, and the other is not.
+func (a *Allocator) isAside(b, other int32) bool {
+	return a.f.Blocks[b].Cold && !a.f.Blocks[other].Cold
+}
+
+func (a *Allocator) raisePressure(loop, from int32, to [NumClasses]int32) {
+	if loop != none && !a.isAside(from, loop) {
 		for c, n := range to {
 			a.blocks[loop].pressure[c] = max(a.blocks[loop].pressure[c], n)
 		}
@@ -333,4 +339,14 @@ func (a *Allocator) usesIn(v Value, start, end int32) []int32 {
 	i, _ := slices.BinarySearch(uses, start)
 	n, _ := slices.BinarySearch(uses[i:], end)
 	return uses[i : i+n]
+}
+
+// hotUses counts the uses of v from start to end that are in no cold block.
+func (a *Allocator) hotUses(v Value, start, end int32) (n int64) {
+	for _, pos := range a.usesIn(v, start, end) {
+		if !a.cold[pos] {
+			n++
+		}
+	}
+	return n
 }

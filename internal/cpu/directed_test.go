@@ -16,13 +16,15 @@ import (
 	"github.com/weftcompute/weft/internal/source"
 )
 
-// awkwardGrids have groups that stick out of tiles, are narrower than a vector, or are left to the device.
+// awkwardGrids have groups that stick out of tiles, are narrower than a vector, or are left to the device. The last has none of that.
 var awkwardGrids = []device.Grid{
 	{Dims: 1, Global: [3]int{200, 1, 1}, Local: [3]int{100, 1, 1}, Offset: [3]int{7}},
 	{Dims: 2, Global: [3]int{38, 4, 1}, Local: [3]int{19, 4, 1}},
 	{Dims: 3, Global: [3]int{3, 10, 2}, Local: [3]int{3, 5, 2}, Offset: [3]int{1, 2, 3}},
 	{Dims: 2, Global: [3]int{37, 3, 1}, Offset: [3]int{0, 5}},
 	{Dims: 1, Global: [3]int{67, 1, 1}, Offset: [3]int{math.MaxInt32 - 9}},
+	{Dims: 2, Global: [3]int{16, 8, 1}, Local: [3]int{8, 8, 1}},
+	{Dims: 1, Global: [3]int{128, 1, 1}, Local: [3]int{64, 1, 1}},
 }
 
 func bytesOf(n int) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(n)) }
@@ -88,7 +90,7 @@ func TestFaultNamesItsWorkItem(t *testing.T) {
 	eachBackEnd(t, func(t *testing.T, b backEnd) {
 		for _, f := range source.Kernels(m) {
 			k := load(t, b, f)
-			for _, g := range append(awkwardGrids, device.Grid{Dims: 1, Global: [3]int{128, 1, 1}, Local: [3]int{64, 1, 1}}) {
+			for _, g := range awkwardGrids {
 				var want []int
 				for d := range g.Dims {
 					want = append(want, g.Offset[d]+g.Global[d]-1)

@@ -76,12 +76,26 @@ func Vectorise(in Kernel, opts Options) (*ir.Func, []Tile, error) {
 	return emit(versions, in.Test, in.InsideTest, opts), versions[0].tiles, nil
 }
 
-// plan readies f to be emitted.
+// plan readies f to be emitted, in the group's own shape or folded.
 func plan(f *ir.Func, opts Options) (*kernel, error) {
 	local, subGroups := layOutSubGroups(f, opts.Local)
-	if !subGroups {
-		local = foldNarrowGroup(f, local, opts.Target.Lanes())
+	switch share := opts.Target.Lanes() / local[0]; {
+	case subGroups || share < 2 || local[1]*local[2] == 1:
+	case share >= 4 || opts.Tile.Lanes > 1 && opts.Tile.Rows == 1:
+		local = fold(f, local)
+	case !opts.Quick && opts.Tile.Lanes == 0:
+		twin := f.Clone()
+		folded, err := planFor(twin, fold(twin, local), false, opts)
+		plain, plainErr := planFor(f, local, false, opts)
+		if plainErr != nil || err == nil && folded.cycles < plain.cycles {
+			return folded, err
+		}
+		return plain, nil
 	}
+	return planFor(f, local, subGroups, opts)
+}
+
+func planFor(f *ir.Func, local [3]int, subGroups bool, opts Options) (*kernel, error) {
 	f.ReqdGroupSize = local // from which the optimiser bounds local ids
 	k := newKernel(f, local)
 	private := k.findPrivates()

@@ -50,8 +50,7 @@ func (e *emitter) load(v ir.Value) bundle {
 			e.prefetchRow(v, at)
 			continue
 		}
-		m := e.vector(active, c, 0)
-		e.eitherWay(v, e.addressOf(p, c), m, parts, func(a address) { e.loadCell(v, a, m, parts) })
+		e.loadEitherWay(v, e.addressOf(p, c), e.vector(active, c, 0), parts)
 	}
 	// A volatile load counts as varying, whatever its address.
 	return e.reshape(x, e.k.shape(v))
@@ -67,6 +66,14 @@ func (e *emitter) eitherWay(v ir.Value, a address, m ir.Value, parts []ir.Value,
 	}
 	contiguous, ok := e.tryContiguous(a, size, m)
 	e.branch(ok, parts, func() { emit(contiguous) }, func() { emit(a) })
+}
+
+func (e *emitter) loadEitherWay(v ir.Value, a address, m ir.Value, parts []ir.Value) {
+	e.eitherWay(v, a, m, parts, func(a address) { e.loadCell(v, a, m, parts) })
+}
+
+func (e *emitter) storeEitherWay(v ir.Value, a address, x bundle, c cell, m ir.Value) {
+	e.eitherWay(v, a, m, nil, func(a address) { e.storeCell(v, a, x, c, m) })
 }
 
 // maskFor returns the lanes of m that go with part h of n.
@@ -182,7 +189,7 @@ func (e *emitter) permute(x ir.Value, from func(i int) int) ir.Value {
 	case t.IsBool():
 		return e.Cmp(ir.SLT, e.permute(e.Op(ir.OpSExt, words, x), from), e.F.Zero(words))
 	case isNarrow(t):
-		return e.Op(ir.OpTrunc, t, e.permute(e.Op(ir.OpZExt, words, x), from))
+		return e.fromWords(t, e.permute(e.asWords(x), from))
 	}
 	return e.shuffle(x, e.F.Zero(t), func(i int) int {
 		if from(i) < 0 {
@@ -201,8 +208,7 @@ func (e *emitter) store(v ir.Value) {
 			e.Emit(e.scalarAccess(v), e.ifActive(e.at(active, c)[0], e.at(e.value(p), c)[0]), e.at(x, c)[0])
 			continue
 		}
-		m := e.vector(active, c, 0)
-		e.eitherWay(v, e.addressOf(p, c), m, nil, func(a address) { e.storeCell(v, a, x, c, m) })
+		e.storeEitherWay(v, e.addressOf(p, c), x, c, e.vector(active, c, 0))
 	}
 }
 

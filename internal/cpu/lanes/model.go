@@ -19,7 +19,7 @@ const (
 	branchCycles  = 0.4
 	guessedCycles = 5.0   // for a branch on data, which is often mispredicted
 	maskCycles    = 8.0   // from a comparison to the next iteration's mask
-	window        = 100.0 // vector instructions that wait for their operands at once
+	lookAhead     = 100.0 // vector instructions that wait for their operands at once
 	maxStreams    = 32    // that the caches keep up with
 	maskRegisters = 4     // that a loop can carry
 	tripsPerLoop  = 16
@@ -28,12 +28,13 @@ const (
 // A model estimates a kernel's time from its blocks' throughput, the latency of
 // what each loop carries round, and the values that do not fit into registers.
 type model struct {
-	k      *kernel
-	target Target
-	loops  []loopModel            // the first is for what is in no loop
-	odds   []float64              // by block: how likely one work-item is to get past the guards round it
-	index  map[*analysis.Loop]int // in loops
-	paired []bool                 // by value: it is an access to a record
+	k       *kernel
+	target  Target
+	loops   []loopModel            // the first is for what is in no loop
+	odds    []float64              // by block: how likely one work-item is to get past the guards round it
+	index   map[*analysis.Loop]int // in loops
+	paired  []bool                 // by value: it is an access to a record
+	windows []float32              // by value: its share of those of its record
 }
 
 // A tally is an amount for each class of values that take the same number of parts
@@ -69,7 +70,7 @@ type loopModel struct {
 }
 
 func (k *kernel) newModel(target Target) *model {
-	m := &model{k: k, target: target, paired: make([]bool, k.NumValues()), odds: make([]float64, len(k.Blocks))}
+	m := &model{k: k, target: target, paired: make([]bool, k.NumValues()), windows: make([]float32, k.NumValues()), odds: make([]float64, len(k.Blocks))}
 	index := map[*analysis.Loop]int{nil: 0}
 	m.loops = append(m.loops, loopModel{})
 	for _, l := range k.loops.All {
@@ -119,9 +120,11 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 		p := k.shape(k.Arg(v, 0))
 		t, s, alone = k.accessType(v), varying(s.dims), memoryCycles
 		if !m.paired[v] {
-			_, members := k.findRecord(v, rest, m.target.Lanes())
+			r, members := k.findRecord(v, rest, m.target, true)
 			for _, member := range members {
-				m.paired[member] = true
+				if m.paired[member] = true; r.windows != nil {
+					m.windows[member] = float32(len(r.windows[0])) / float32(len(members))
+				}
 			}
 		}
 		switch size := int64(t.Bytes()); {
@@ -129,6 +132,11 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 			cycles, alone = serialCycles*lanes, serialCycles
 		case p.dims&dimX == 0 || p.fit == exact && max(p.stride, -p.stride) == size:
 			cycles = memoryCycles
+		case m.windows[v] > 0:
+			cycles = 2 * memoryCycles * float64(1+m.windows[v])
+			if k.target(in.Block).mask&dimX != 0 { // some vectors will lack lanes
+				cycles += gatherCycles * lanes / 2
+			}
 		case m.paired[v] && p.fit == irregular && l.loop != nil:
 			cycles, l.streams = 6*memoryCycles, true
 		case m.paired[v] || p.fit == likely && p.stride == size:
@@ -329,7 +337,7 @@ func (m *model) cycles(t Tile) (total float64) {
 				cycles += 2 * spillCycles * max(float64(t.Cols*t.Rows)-maskRegisters, 0)
 			}
 			// Only short bodies overlap with the next.
-			wait = max(wait, l.path*min(insts/window, 1))
+			wait = max(wait, l.path*min(insts/lookAhead, 1))
 		}
 		if l.loop != nil && t.diverges(m.k.target(l.loop.Header).fork) {
 			wait += maskCycles

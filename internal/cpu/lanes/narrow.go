@@ -53,3 +53,19 @@ func (k *kernel) wordOf(x ir.Value, words []ir.Value) ir.Value {
 	}
 	return words[x]
 }
+
+// asWords widens a narrow vector, since only words can be shuffled.
+func (e *emitter) asWords(x ir.Value) ir.Value {
+	if t := e.F.Type(x); isNarrow(t) {
+		return e.Op(ir.OpZExt, t.WithElem(ir.I32), x)
+	}
+	return x
+}
+
+// fromWords undoes asWords.
+func (e *emitter) fromWords(t ir.Type, x ir.Value) ir.Value {
+	if isNarrow(t) {
+		return e.Op(ir.OpTrunc, t, x)
+	}
+	return x
+}

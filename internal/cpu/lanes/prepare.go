@@ -12,12 +12,13 @@ import (
 // block of its own. What leaves a loop does so through a phi or a keeper.
 type kernel struct {
 	*ir.Func
-	local [3]int
-	tile  Tile
-	tiles []Tile // as Vectorise returns them
-	cfg   *ir.CFG
-	loops *analysis.Loops
-	uses  []int32 // how many, by value
+	local  [3]int
+	tile   Tile
+	tiles  []Tile  // as Vectorise returns them
+	cycles float64 // for a group with the first of those, if they were ranked
+	cfg    *ir.CFG
+	loops  *analysis.Loops
+	uses   []int32 // how many, by value
 
 	nodes   []node // by block
 	root    *node
@@ -28,10 +29,11 @@ type kernel struct {
 	// lane it holds the value of the last iteration that the lane ran.
 	keepers map[ir.Value]*analysis.Loop
 
-	shapes  []shape
-	crowded bool               // it has more values alive than there are registers
-	spins   bool               // a work-item may wait for another in a loop
-	strides map[ir.Value]int64 // from one work-item's private variable to the next one's
+	shapes   []shape
+	patterns map[ir.Value]pattern
+	crowded  bool               // it has more values alive than there are registers
+	spins    bool               // a work-item may wait for another in a loop
+	strides  map[ir.Value]int64 // from one work-item's private variable to the next one's
 }
 
 func newKernel(f *ir.Func, local [3]int) *kernel {
@@ -71,43 +73,6 @@ func (k *kernel) eachUse(v ir.Value, visit func(i int, arg ir.Value, at ir.Block
 		}
 		visit(i, arg, at)
 	}
-}
-
-// foldNarrowGroup returns the size that a group runs as: its own, or if its rows
-// would fill too little of a vector, one long row, in which f then finds its local ids.
-func foldNarrowGroup(f *ir.Func, local [3]int, lanes int) [3]int {
-	laid := [3]int{local[0] * local[1] * local[2], 1, 1}
-	if local[0]*4 > lanes || laid == local {
-		return local
-	}
-	below := [3]int{1, local[0], local[0] * local[1]}
-	for block := range f.Blocks {
-		b := ir.Builder{F: f, Block: ir.Block(block)}
-		insts := f.Blocks[block].Insts
-		f.Blocks[block].Insts = nil
-		for _, v := range insts {
-			if in := *f.Inst(v); in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID {
-				id := b.Query(in.Type, ir.LocalID, 0)
-				rest := divideSmall(&b, id, below[in.Aux])
-				above := b.Imm(ir.OpMul, divideSmall(&b, rest, local[in.Aux]), int64(local[in.Aux]))
-				f.Set(v, ir.Inst{Op: ir.OpSub, Type: in.Type}, rest, above)
-			}
-			f.Append(b.Block, v)
-		}
-	}
-	return laid
-}
-
-// MaxGroupSize is the most work-items that a group may have.
-const MaxGroupSize = 1 << 12
-
-// divideSmall divides x by n, both at most MaxGroupSize.
-func divideSmall(b *ir.Builder, x ir.Value, n int) ir.Value {
-	shift := 0
-	for 1<<shift < n*MaxGroupSize {
-		shift++
-	}
-	return b.Imm(ir.OpLShr, b.Imm(ir.OpMul, x, int64((1<<shift+n-1)/n)), int64(shift))
 }
 
 func (k *kernel) splitAtBarriers() {

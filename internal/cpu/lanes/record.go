@@ -15,6 +15,12 @@ type record struct {
 	first  ir.Value   // the access to field 0
 	fields []ir.Value // the access to each field, or None
 	stride int        // in fields, if the records lie within a vector of each other; else 0
+	size   int64      // of a field
+
+	// Records with no such stride may lie in a few windows, or be worth a load each.
+	scattered bool
+	pattern   pattern
+	windows   [][]window // for each part of a cell
 }
 
 const (
@@ -34,7 +40,10 @@ func (e *emitter) accessRecords(v ir.Value, rest []ir.Value) bool {
 		}
 		return true
 	}
-	r, members := e.k.findRecord(v, rest, e.Lanes)
+	if e.Lanes == 1 {
+		return false
+	}
+	r, members := e.k.findRecord(v, rest, e.target, !e.inHaste())
 	if members == nil {
 		return false
 	}
@@ -53,19 +62,21 @@ func (e *emitter) accessRecords(v ir.Value, rest []ir.Value) bool {
 }
 
 // findRecord returns the record that v starts and its accesses in order, or nil.
-func (k *kernel) findRecord(v ir.Value, rest []ir.Value, lanes int) (record, []ir.Value) {
+// Only with care does it look for windows.
+func (k *kernel) findRecord(v ir.Value, rest []ir.Value, target Target, care bool) (record, []ir.Value) {
 	t, op := k.accessType(v), k.Op(v)
 	s, size := k.shape(k.Arg(v, 0)), int64(t.Bytes())
-	lanes /= halves(t)
-	if lanes <= 1 || s.dims&dimX == 0 || isNarrow(t) || !k.Inst(v).IsPlain() || k.spins {
+	span, n := int64(target.Lanes()/halves(t)), s.stride/size
+	if span <= 1 || s.dims&dimX == 0 || t == ir.F16 || !k.Inst(v).IsPlain() || k.spins || s.fit == exact && max(s.stride, -s.stride) <= size {
 		return record{}, nil
 	}
-	var r record
-	span := int64(lanes)
-	switch n := s.stride / size; {
-	case s.fit == exact && s.stride%size == 0 && n >= 2 && n <= span:
+	r := record{size: size}
+	if s.fit == exact && s.stride%size == 0 && n >= 2 && n <= span && !isNarrow(t) {
 		r.stride, span = int(n), n
-	case op == ir.OpStore || s.fit != irregular && max(n, -n) <= 1:
+	}
+	scatters := op == ir.OpLoad && !isNarrow(t) && (s.fit == irregular || max(n, -n) > 1)
+	care = care && r.stride == 0 && k.pattern(k.Arg(v, 0), target.Lanes()).run > 1
+	if r.stride == 0 && !scatters && !care {
 		return record{}, nil
 	}
 	base, low := k.SplitOffset(k.Arg(v, 0))
@@ -87,14 +98,17 @@ func (k *kernel) findRecord(v ir.Value, rest []ir.Value, lanes int) (record, []i
 			break
 		}
 	}
-	if r.stride == 0 && len(members) < minScattered || op == ir.OpStore && r.stride > 4*len(members) {
-		return record{}, nil
-	}
 	r.fields = make([]ir.Value, (high-low)/size+1)
 	for i, member := range members {
 		r.fields[(offsets[i]-low)/size] = member
 	}
-	r.first = r.fields[0]
+	r.first, r.scattered = r.fields[0], r.stride == 0 && scatters && len(members) >= minScattered
+	if care {
+		k.findWindows(&r, v, target)
+	}
+	if r.stride == 0 && !r.scattered && r.windows == nil || op == ir.OpStore && r.stride > 4*len(members) {
+		return record{}, nil
+	}
 	return r, members
 }
 
@@ -102,39 +116,71 @@ func (k *kernel) findRecord(v ir.Value, rest []ir.Value, lanes int) (record, []i
 // Only the pointers of accesses up to v have been emitted.
 func (e *emitter) recordAddress(v ir.Value, r record, c cell) address {
 	a := e.addressOf(e.k.Arg(v, 0), c)
-	a.base = e.advance(a.base, -int64(slices.Index(r.fields, v)*e.k.accessType(v).Bytes()))
+	a.base = e.advance(a.base, -int64(slices.Index(r.fields, v))*r.size)
 	return a
 }
 
 func (e *emitter) loadRecords(v ir.Value, r record) {
 	s, elem := e.k.shape(v), e.k.Type(v)
 	t, n := e.vectorType(elem), halves(elem)
-	results := make([]bundle, len(r.fields))
+	fields := slices.DeleteFunc(slices.Clone(r.fields), func(field ir.Value) bool { return field == ir.None })
+	results := make([]bundle, len(fields))
 	for i := range results {
 		results[i] = e.newBundle(s, elem)
 	}
-	active := e.activeIn(s)
+	active, parts := e.activeIn(s), make([]ir.Value, len(fields)*n)
 	for _, c := range e.cells(s) {
 		a, m := e.recordAddress(v, r, c), e.vector(active, c, 0)
-		for h := range n {
-			var rows []ir.Value
-			if r.stride == 0 {
-				rows = e.loadScattered(a, m, t, h, len(r.fields))
-			} else {
-				rows = e.loadSpan(e.advance(a.base, int64(h*r.stride*t.Bytes())), e.maskFor(m, h, n), t, r)
-			}
-			for i, field := range r.fields {
-				if field != ir.None {
-					e.at(results[i], c)[h] = e.column(rows, i, len(rows))
+		e.moveRecords(r, m, parts, func() {
+			for h := range n {
+				rows := e.loadWindows(r.windows[h], a, t)
+				for i, field := range fields {
+					parts[i*n+h] = e.windowColumn(r, rows, t, h, slices.Index(r.fields, field))
 				}
 			}
+		}, func() {
+			if r.stride == 0 && !r.scattered {
+				for i, field := range fields {
+					e.loadEitherWay(field, e.fieldAddress(r, a, field), m, parts[i*n:][:n])
+				}
+				return
+			}
+			for h := range n {
+				var rows []ir.Value
+				if r.scattered {
+					rows = e.loadScattered(a, m, t, h, len(r.fields))
+				} else {
+					rows = e.loadSpan(e.advance(a.base, int64(h*r.stride*t.Bytes())), e.maskFor(m, h, n), t, r)
+				}
+				for i, field := range fields {
+					parts[i*n+h] = e.column(rows, slices.Index(r.fields, field))
+				}
+			}
+		})
+		for i := range fields {
+			copy(e.at(results[i], c), parts[i*n:])
 		}
 	}
-	for i, field := range r.fields {
-		if field != ir.None {
-			e.define(field, results[i])
-		}
+	for i, field := range fields {
+		e.define(field, results[i])
 	}
+}
+
+// moveRecords emits a cell's accesses: through windows, if there are any and m has all lanes, and otherwise.
+func (e *emitter) moveRecords(r record, m ir.Value, parts []ir.Value, throughWindows, otherwise func()) {
+	switch {
+	case r.windows == nil:
+		otherwise()
+	case e.isTrue(m):
+		throughWindows()
+	default:
+		e.branch(e.test(ir.OpAll, m), parts, throughWindows, otherwise)
+	}
+}
+
+func (e *emitter) fieldAddress(r record, a address, field ir.Value) address {
+	a.base = e.advance(a.base, int64(slices.Index(r.fields, field))*r.size)
+	return a
 }
 
 // loadSpan loads the memory that the records of one vector's lanes lie in.
@@ -166,24 +212,12 @@ func (e *emitter) loadScattered(a address, m ir.Value, t ir.Type, h, fields int)
 	return rows
 }
 
-// column returns the given field of each record in rows, where records have
-// width fields. The builder shares the steps that fields have in common.
-func (e *emitter) column(rows []ir.Value, field, width int) ir.Value {
-	lanes := e.F.Type(rows[0]).Lanes()
+// column returns the given field of each record in rows, where records have as
+// many fields as there are rows. The builder shares the steps that fields have in common.
+func (e *emitter) column(rows []ir.Value, field int) ir.Value {
+	lanes, width := e.F.Type(rows[0]).Lanes(), len(rows)
 	if width&(width-1) != 0 {
-		x := rows[0]
-		for j := 1; j < width; j++ {
-			x = e.shuffle(x, rows[j], func(i int) int {
-				switch at := i*width + field; {
-				case at/lanes == j:
-					return lanes + at%lanes
-				case j == 1:
-					return at % lanes
-				}
-				return i
-			})
-		}
-		return x
+		return e.pick(rows, func(i int) (int, int) { return (i*width + field) / lanes, (i*width + field) % lanes })
 	}
 	// Halve the records, keeping the half with the field, until one field is left.
 	rows = slices.Clone(rows)
@@ -201,56 +235,53 @@ func (e *emitter) storeRecords(r record) {
 	elem := k.accessType(r.first)
 	t, n := e.vectorType(elem), halves(elem)
 	d := k.shape(k.Arg(r.first, 0)).dims
-	values := make([]bundle, r.stride)
+	values := make([]bundle, len(r.fields))
 	for i, field := range r.fields {
 		if field != ir.None {
 			values[i] = e.value(k.Arg(field, 1))
 			d |= values[i].dims
 		}
 	}
-	active := e.activeIn(varying(d))
-	columns := make([]ir.Value, r.stride)
-	for _, c := range e.cells(varying(d)) {
-		a := e.recordAddress(r.first, r, c)
-		for h := range n {
-			for i, x := range values {
-				if columns[i] = ir.None; x.parts != nil {
-					columns[i] = e.vector(x, c, h)
-				}
-			}
-			m := e.maskFor(e.vector(active, c, 0), h, n)
-			for j := range r.stride {
-				wanted := e.permute(m, func(i int) int {
-					if at := j*t.Lanes() + i; columns[at%r.stride] != ir.None {
-						return at / r.stride
-					}
-					return -1
-				})
-				e.storeVector(e.advance(a.base, int64((h*r.stride+j)*t.Bytes())), e.row(columns, j), wanted)
+	columns := func(c cell, h int) []ir.Value {
+		all := make([]ir.Value, max(r.stride, len(values)))
+		for i, x := range values {
+			if x.parts != nil {
+				all[i] = e.asWords(e.storable(x, c, h))
 			}
 		}
+		return all
+	}
+	active := e.activeIn(varying(d))
+	for _, c := range e.cells(varying(d)) {
+		a, m := e.recordAddress(r.first, r, c), e.vector(active, c, 0)
+		e.moveRecords(r, m, nil, func() {
+			for h := range n {
+				e.storeWindows(r, a, t, h, columns(c, h))
+			}
+		}, func() {
+			for i, field := range r.fields {
+				if field != ir.None && r.stride == 0 {
+					e.storeEitherWay(field, e.fieldAddress(r, a, field), values[i], c, m)
+				}
+			}
+			for h := 0; h < n && r.stride != 0; h++ {
+				e.storeSpan(e.advance(a.base, int64(h*r.stride*t.Bytes())), e.maskFor(m, h, n), columns(c, h))
+			}
+		})
 	}
 }
 
-// row returns vector j of the memory that holds records with the given columns.
-func (e *emitter) row(columns []ir.Value, j int) ir.Value {
-	x, width := columns[0], len(columns)
-	lanes := e.F.Type(x).Lanes()
-	placed := false
-	for field, column := range columns {
-		if column == ir.None || field == 0 && slices.ContainsFunc(columns[1:], func(v ir.Value) bool { return v != ir.None }) {
-			continue
-		}
-		x = e.shuffle(x, column, func(i int) int {
-			switch at := j*lanes + i; {
-			case at%width == field:
-				return lanes + at/width
-			case !placed:
-				return at / width
+// storeSpan writes the records of one vector's lanes, which have a field for each column that is not None.
+func (e *emitter) storeSpan(p, m ir.Value, columns []ir.Value) {
+	t, width := e.F.Type(columns[0]), len(columns)
+	for j := range width {
+		from := func(i int) (field, lane int) {
+			if at := j*t.Lanes() + i; columns[at%width] != ir.None {
+				return at % width, at / width
 			}
-			return i
-		})
-		placed = true
+			return -1, -1
+		}
+		wanted := e.permute(m, func(i int) int { _, lane := from(i); return lane })
+		e.storeVector(e.advance(p, int64(j*t.Bytes())), e.pick(columns, from), wanted)
 	}
-	return x
 }

@@ -176,12 +176,12 @@ func (e *emitter) localID(t ir.Type, dim int) bundle {
 	counts := e.counts(e.k.local)
 	n := e.region.tile
 	for _, count := range counts[:dim] {
-		n = e.divide(n, count)
+		n = divideSmall(&e.Builder, n, count)
 	}
 	if above := counts[dim+1:]; counts[dim] == 1 {
 		n = e.F.Zero(ir.I32)
 	} else if len(above) > 0 && above[0]*above[len(above)-1] > 1 {
-		n = e.Binary(ir.OpSub, n, e.times(e.divide(n, counts[dim]), int64(counts[dim])))
+		n = e.Binary(ir.OpSub, n, e.times(divideSmall(&e.Builder, n, counts[dim]), int64(counts[dim])))
 	}
 	first := e.Resize(e.times(n, int64([3]int{e.width(), e.Rows, 1}[dim])), t, false)
 	x := e.newBundle([3]shape{{dimX, exact, 1}, varying(dimY), varying(dimZ)}[dim], t)
@@ -189,13 +189,6 @@ func (e *emitter) localID(t ir.Type, dim int) bundle {
 		x.parts[row] = e.advance(first, int64(row))
 	}
 	return x
-}
-
-func (e *emitter) divide(x ir.Value, n int) ir.Value {
-	if n&(n-1) == 0 {
-		return e.Imm(ir.OpLShr, x, log2(int64(n)))
-	}
-	return divideSmall(&e.Builder, x, n)
 }
 
 // groupGuard emits a guarded node that holds a barrier. The group enters it if

@@ -59,7 +59,7 @@ func (s shape) merge(t shape) shape {
 // findShapes starts from the hope that everything is uniform, and gives up on
 // that only where it must, until nothing changes.
 func (k *kernel) findShapes() {
-	k.shapes = make([]shape, k.NumValues())
+	k.shapes, k.patterns = make([]shape, k.NumValues()), map[ir.Value]pattern{}
 	for v := range k.shapes {
 		if k.Inst(ir.Value(v)).Block == ir.NoBlock && !k.IsUndef(ir.Value(v)) {
 			k.shapes[v] = uniform

@@ -90,6 +90,7 @@ func (m *model) rank(opts Options) []Tile {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b estimate) int { return cmp.Compare(a.cycles, b.cycles) })
+	k.cycles = all[0].cycles
 	var tiles []Tile
 	for _, e := range all {
 		// The model is surest of tiles that differ only in shape.

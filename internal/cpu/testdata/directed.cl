@@ -274,3 +274,57 @@ KERNEL(lock_in_two_loops) {
     mem_fence(CLK_GLOBAL_MEM_FENCE);
     atomic_inc(out);
 }
+
+// Indices with a pattern but no stride, of each width, with all lanes and with some.
+#define PATTERNS(T) \
+    KERNEL(patterns_##T) { \
+        global const T *from = (global const T *)in; \
+        global T *to = (global T *)out; \
+        int id = get_local_id(0) + 128 * (get_group_id(0) + get_global_id(1) * get_num_groups(0)) % (2 * n); \
+        T sum = from[id / 4] + 3 * from[id ^ 1] + 5 * from[(id & 7) + n / 8 * (id >> 3 & 3)] + 7 * from[id * 3 + 2] + 11 * from[id * 3]; \
+        for (int i = id; i < id + 48; i += 16) \
+            sum = sum * 13 + from[(i >> 2) * 8 + (i & 1)] + from[(i ^ i >> 2) + 1] + from[n + 31 - (i & 15) * 2]; \
+        if (in[ID] % 32) \
+            sum += from[id / 2 * 5] + from[id / 2 * 5 + 1] + from[id / 2 * 5 + 3]; \
+        to[3 * ID] = sum; \
+        to[3 * ID + 2] = ~sum; \
+        if (in[ID] % 16) \
+            to[3 * ID + 1] = 1; \
+    } \
+    KERNEL(butterflies_##T) { \
+        local T data[4 * MAX_SIZE]; \
+        for (int i = LID; i < 4 * MAX_SIZE; i += SIZE) \
+            data[i] = in[i % n]; \
+        _Pragma("unroll") for (int p = 1; p < 32; p *= 2) { \
+            int j = 2 * LID - (LID & (p - 1)); \
+            SYNC; \
+            T u = data[j], v = data[j + p]; \
+            data[j] = u + v; \
+            data[j + p] = u - 3 * v; \
+        } \
+        SYNC; \
+        out[ID] = data[LID] + data[(LID ^ 5) + 16] * 7; \
+    }
+PATTERNS(uchar)
+PATTERNS(ushort)
+PATTERNS(uint)
+PATTERNS(ulong)
+
+// Checks that move out of their loops, whose counters go both ways and end in each way.
+KERNEL(counted_rows) {
+    global const uint *row = in + in[ID] % n * 40;
+    int length = in[ID + 1] % 9, first = in[ID + 2] % 4;
+    uint sum = 0;
+    for (int i = first; i < length; i++)
+        sum = sum * 3 + row[i] + row[3 * i + 1] + row[40 - i];
+    for (long i = length; i >= first; i -= 2)
+        sum = sum * 5 + row[i];
+    for (uint i = 0; i != length && row[i] % 8; i++)
+        sum += row[first];
+    for (global const uint *p = row + first; length > 0; length -= 3)
+        sum = sum * 7 + *p++;
+    // This one could leave the buffer, but never does.
+    for (int i = 0; i < INT_MAX - first && i + row[i] % 4 < 5; i++)
+        sum++;
+    out[ID] = sum;
+}

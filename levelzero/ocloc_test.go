@@ -36,7 +36,7 @@ func TestIntelsCompiler(t *testing.T) {
 	// The compiler has no cooperative matrices, and crashes on generic-casts, from llvm-spirv too.
 	only := map[string][]string{
 		"dpas-int8": {"acm-g10"}, "dpas-bf16": {"pvc"}, "cooperative-matrix": {}, "generic-casts": {},
-		"x86-coerced-intrinsic": {"pvc"}, "x86-coerced-popcount": {"pvc"}, "montecarlo": {"pvc"},
+		"x86-coerced-intrinsic": {"pvc"}, "x86-coerced-popcount": {"pvc"}, "montecarlo": {"pvc"}, "tridiagonal": {"pvc"},
 	}
 	for name, files := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -60,7 +60,7 @@ func (k *kernel) translate(r recipe) (c *code, err error) {
 // versions optimises the kernel for a recipe, and notes in c what its checks need.
 func (k *kernel) versions(r recipe, c *code) (out lanes.Kernel) {
 	f := k.flat.Clone()
-	facts := opt.Facts{Local: r.local, Dims: r.dims, NoOffset: r.noOffset, Ragged: r.ragged, Narrow: r.narrow, NoAlias: r.noAlias}
+	facts := opt.Facts{Local: r.local, Dims: r.dims, NoOffset: r.noOffset, Ragged: r.ragged, Narrow: r.narrow, NoAlias: r.noAlias, Hot: r.values != nil}
 	for i, bits := range r.values {
 		if k.params[i].worthKnowing {
 			facts.Values = append(facts.Values, opt.Value{Param: i, Bits: bits})

@@ -12,7 +12,6 @@ import (
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/cpu/lanes"
 	"github.com/weftcompute/weft/internal/device"
-	"github.com/weftcompute/weft/internal/interp"
 	"github.com/weftcompute/weft/internal/source"
 )
 
@@ -53,13 +52,9 @@ func TestDirectedKernels(t *testing.T) {
 		t.Fatal(err)
 	}
 	m := build(t, string(text), clc.Options{})
-	program, _ := interp.New().Load(m)
 	for _, f := range source.Kernels(m) {
 		t.Run(f.Name, func(t *testing.T) {
-			reference, err := program.Kernel(f)
-			if err != nil {
-				t.Fatal(err)
-			}
+			reference := interpreted(t, f)
 			eachBackEnd(t, func(t *testing.T, b backEnd) {
 				k, random := load(t, b, f), rand.New(rand.NewPCG(*firstSeed, 0))
 				for _, g := range awkwardGrids {

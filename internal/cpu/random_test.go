@@ -50,6 +50,16 @@ func load(t testing.TB, b backEnd, f *ir.Func) *kernel {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return loadOn(t, d, f).(*kernel)
+}
+
+func interpreted(t testing.TB, f *ir.Func) device.Kernel {
+	t.Helper()
+	return loadOn(t, interp.New(), f)
+}
+
+func loadOn(t testing.TB, d device.Device, f *ir.Func) device.Kernel {
+	t.Helper()
 	p, err := d.Load(f.Module)
 	if err != nil {
 		t.Fatal(err)
@@ -58,7 +68,7 @@ func load(t testing.TB, b backEnd, f *ir.Func) *kernel {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return k.(*kernel)
+	return k
 }
 
 // runRecipe runs l with the code of a recipe, on every thread.

@@ -2,15 +2,16 @@ package cpu
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/weftcompute/weft/internal/clc"
 	"github.com/weftcompute/weft/internal/cpu/lanes"
 	"github.com/weftcompute/weft/internal/device"
-	"github.com/weftcompute/weft/internal/interp"
 	"github.com/weftcompute/weft/internal/randkernel"
 )
 
@@ -39,12 +40,7 @@ func TestWildKernels(t *testing.T) {
 			}
 			whole, _ := rk.Launch()
 			l, want := launch()
-			program, _ := interp.New().Load(m)
-			reference, err := program.Kernel(m.Func("test"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			wantWrite := strayWrote(t, reference.Run(t.Context(), l))
+			wantWrite := strayWrote(t, interpreted(t, m.Func("test")).Run(t.Context(), l))
 
 			eachBackEnd(t, func(t *testing.T, b backEnd) {
 				k, random := load(t, b, m.Func("test")), rand.New(rand.NewPCG(seed, 0))
@@ -87,4 +83,65 @@ func TestFaultInSubGroups(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Checks that are made once, for a loop or for neighbouring accesses, must agree with those of
+// each access, also where a counter or an index wraps round. Each 16 work-items share their ends.
+func TestSharedChecks(t *testing.T) {
+	const (
+		items, length, margin = 16 * 48, 200, 400
+		text                  = `kernel void test(global const uint *in, global uint *out, global const long *ends) {
+			typedef %s T;
+			ends += get_global_id(0) / 16 * 3;
+			T first = ends[0] + get_global_id(0) %% 2, limit = ends[1], base = ends[2];
+			global const uint *p = in + (int)base;
+			uint sum = 0, fuel = 30;
+			for (T i = first; i %s limit; i += %d) {
+				sum = sum * 31 + %s;
+				if (--fuel == 0)
+					break;
+			}
+			out[get_global_id(0)] = sum;
+		}`
+	)
+	types, tests := []string{"int", "uint", "long", "ulong"}, []string{"<", "<=", ">", ">=", "!="}
+	reads := []string{
+		"in[i]", "in[base + i]", "in[base - i]", "p[i]", "p[(int)i]", "p[(uint)i]", "*p++", "in[3 * i + 1]", "in[base]", "in[i - first] + in[i - limit]",
+		"in[(i << 2) - base]", "in[i - 1] + 2 * in[i] + 3 * in[i + 1]", "p[2 * i] - p[2 * i + 1]", "in[(int)(i + base) + (long)(int)-base]",
+	}
+	origins := []int64{0, 0, 0, 0, 0, 0, 20, 100, length, math.MaxInt32, math.MaxUint32, math.MinInt32, 1 << 40}
+	memory := make([]byte, 4*(length+2*margin))
+	_, _ = rand.NewChaCha8([32]byte{}).Read(memory)
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		random := rand.New(rand.NewPCG(seed, 1))
+		source := fmt.Sprintf(text, types[random.IntN(len(types))], tests[random.IntN(len(tests))],
+			[]int{1, 1, -1, 2, 3, -4}[random.IntN(6)], reads[seed%uint64(len(reads))])
+		var ends []byte
+		for range items / 16 {
+			near := origins[random.IntN(len(origins))]
+			for _, origin := range []int64{near, near, []int64{0, near, -near, 100}[random.IntN(4)]} {
+				ends = binary.LittleEndian.AppendUint64(ends, uint64(origin+random.Int64N(24)-8))
+			}
+		}
+		launch := func() *device.Launch {
+			return &device.Launch{
+				Grid: device.Grid{Dims: 1, Global: [3]int{items, 1, 1}}, Checks: device.Lenient,
+				Args: []device.Arg{{Bytes: memory[4*margin:][:4*length]}, {Bytes: make([]byte, 4*items)}, {Bytes: ends}},
+			}
+		}
+		m, want := build(t, source, clc.Options{}), launch()
+		strayWrote(t, interpreted(t, m.Func("test")).Run(t.Context(), want))
+		for _, b := range backEnds {
+			for _, width := range []int{1, b.Lanes()} {
+				if !b.usable() {
+					continue
+				}
+				k, got := load(t, b, m.Func("test")), launch()
+				err := tryRecipe(t, k, recipe{situation: k.situationOf(got), tile: lanes.Tile{Lanes: width, Cols: 1, Rows: 1}}, got)
+				if wrong := wrongWords(got.Args[1].Bytes, want.Args[1].Bytes); strayWrote(t, err) || wrong != nil {
+					t.Fatalf("seed %d on %s, %d wide: work-items %v differ from the interpreter's in\n%s", seed, b, width, wrong, source)
+				}
+			}
+		}
+	}
 }

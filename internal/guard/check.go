@@ -76,7 +76,7 @@ func Check(f *ir.Func, opts Options) Result {
 			switch rest = rest[1:]; {
 			case verdicts[v] == notAccess:
 				f.Append(c.Block, v)
-			case verdicts[v] != emitted && !c.loadRun(v, rest, verdicts):
+			case verdicts[v] != emitted && !c.accessRun(v, rest, verdicts):
 				c.access(v, verdicts[v])
 			}
 		})

@@ -141,8 +141,17 @@ func (b *Builder) foldSub(x, y Value) Value {
 	case yAdds && r == x:
 		return b.Binary(OpSub, b.F.Zero(b.F.Type(x)), s)
 	}
-	if r, mask, ok := b.matchImm(y, OpAnd); ok && r == x {
-		return b.Imm(OpAnd, x, ^mask)
+	// Clearing bits shows that the result is not negative. 2*i - (i&mask) is how butterflies pair their indices.
+	if r, mask, ok := b.match(y, OpAnd); ok {
+		half, n, doubles := b.matchImm(x, OpShl)
+		if doubles = doubles && n == 1; mask == x || doubles && mask == half {
+			r, mask = mask, r
+		}
+		if r == x {
+			return b.Binary(OpAnd, x, b.Imm(OpXor, mask, -1))
+		} else if doubles && r == half {
+			return b.Binary(OpAdd, r, b.Binary(OpSub, r, y))
+		}
 	}
 	if r, s, ok := b.match(y, OpSub); ok && r == x {
 		return s

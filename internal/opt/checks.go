@@ -8,8 +8,10 @@ import (
 	"github.com/weftcompute/weft/internal/ir"
 )
 
-// maxVersioned is the most instructions in a loop that liftChecks copies.
-const maxVersioned = 600
+const (
+	maxVersioned = 600 // instructions in a loop that is copied
+	maxTestDepth = 3   // of the ands and ors in its test
+)
 
 // liftChecks makes one test, before an inner loop, for the bounds checks whose
 // indices move by a constant each trip. If it holds, a copy of the loop without them
@@ -132,14 +134,30 @@ func (w *walk) comparison(cond ir.Value, want bool) (p ir.Pred, x line, limit ir
 	return p, x, y.first
 }
 
-// findLast sets w.last from the test in the latch, and returns the condition
+// findLast sets w.last from a test that each trip comes to, and returns the condition
 // for the loop to end by then, or None.
 func (w *walk) findLast() ir.Value {
-	f, latch := w.f, w.cfg.Preds(w.loop.Header)[1]
-	if !w.exits(w.loop, latch) {
-		return ir.None
+	f := w.f
+	for _, b := range slices.Backward(w.loop.Blocks) {
+		if w.exits(w.loop, b) && w.cfg.Dominates(b, w.cfg.Preds(w.loop.Header)[1]) {
+			if ends := w.endsBy(f.Arg(f.Terminator(b), 0), w.loops.Contains(w.loop, f.Blocks[b].Succs[0]), maxTestDepth); ends != ir.None {
+				return ends
+			}
+		}
 	}
-	p, x, limit := w.comparison(f.Arg(f.Terminator(latch), 0), f.Blocks[latch].Succs[0] == w.loop.Header)
+	return ir.None
+}
+
+// endsBy is findLast for a loop that goes on only while cond is as wanted.
+func (w *walk) endsBy(cond ir.Value, want bool, depth int) ir.Value {
+	f := w.f
+	if op := f.Op(cond); depth > 0 && (op == ir.OpAnd && want || op == ir.OpOr && !want) {
+		if ends := w.endsBy(f.Arg(cond, 0), want, depth-1); ends != ir.None {
+			return ends
+		}
+		return w.endsBy(f.Arg(cond, 1), want, depth-1)
+	}
+	p, x, limit := w.comparison(cond, want)
 	if x.step == 0 || p == ir.EQ {
 		return ir.None
 	}

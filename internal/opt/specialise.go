@@ -22,6 +22,7 @@ type Facts struct {
 
 	NoAlias bool // no buffer that is written overlaps another
 	Values  []Value
+	Hot     bool // the kernel runs for long enough to be worth more code
 }
 
 // A Value says that a scalar parameter is a constant.
@@ -30,8 +31,11 @@ type Value struct {
 	Bits  uint64
 }
 
-// narrowAttr is the attribute by which Optimise learns of Facts.Narrow.
-const narrowAttr = "weft-narrow"
+// The attributes by which Optimise learns of Facts.Narrow and Facts.Hot.
+const (
+	narrowAttr = "weft-narrow"
+	hotAttr    = "weft-hot"
+)
 
 // Specialise builds facts into f, which is in the flat form. It leaves no
 // ir.GlobalID: that becomes offset + GroupID*LocalSize + LocalID.
@@ -67,7 +71,10 @@ func (s *specialiser) declare() {
 	if s.Local == [3]int{} {
 		s.Local = f.ReqdGroupSize
 	}
-	f.Attrs = slices.DeleteFunc(slices.Clone(f.Attrs), func(a ir.Attr) bool { return a.Key == narrowAttr }) // a source can claim it
+	f.Attrs = slices.DeleteFunc(slices.Clone(f.Attrs), func(a ir.Attr) bool { return a.Key == narrowAttr || a.Key == hotAttr }) // a source can claim them
+	if s.Hot {
+		f.Attrs = append(f.Attrs, ir.Attr{Key: hotAttr, Quoted: true})
+	}
 	if f.ReqdGroupSize = s.Local; s.Narrow {
 		s.typ, f.Attrs = ir.I32, append(f.Attrs, ir.Attr{Key: narrowAttr, Quoted: true})
 	}

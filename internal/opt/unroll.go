@@ -11,6 +11,7 @@ import (
 const (
 	plainBudget   = 512
 	barrierBudget = 320     // each copy of a barrier is another region for the CPU
+	stagesBudget  = 1 << 12 // in a hot kernel, where each copy of a butterfly or a tree then has constant distances
 	arrayBudget   = 1 << 13 // where a private array can then live in registers
 	askedBudget   = 1 << 15 // where the source asks
 	passBudget    = 1 << 16 // for all loops together
@@ -91,6 +92,8 @@ func (e *editor) tripLimit(l *analysis.Loop, arrays table[bool]) (trips, size in
 	switch {
 	case array && !barrier:
 		trips = arrayBudget / size
+	case barrier && f.Attrs.Has(hotAttr) && slices.ContainsFunc(f.Phis(l.Header), func(phi ir.Value) bool { return e.shifts(phi, preds[1]) }):
+		trips = min(stagesBudget/size, maxPlainTrips)
 	case l.Inner && barrier:
 		trips = min(barrierBudget/size, maxPlainTrips)
 	case l.Inner:
@@ -104,6 +107,13 @@ func (e *editor) tripLimit(l *analysis.Loop, arrays table[bool]) (trips, size in
 	default:
 		return max(trips, min(hint, askedBudget/size), 1), size
 	}
+}
+
+// shifts reports whether phi comes back from the latch doubled or halved, one or more times.
+func (e *editor) shifts(phi ir.Value, latch ir.Block) bool {
+	next := e.f.PhiArg(phi, latch)
+	op := e.f.Op(next)
+	return (op == ir.OpShl || op == ir.OpLShr || op == ir.OpAShr) && e.f.Arg(next, 0) == phi
 }
 
 // hint returns what the source says of unrolling l, as in ir.Note.

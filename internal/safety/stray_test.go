@@ -149,6 +149,8 @@ var strays = []stray{
 	{"out[i] = vload_half(it ? far : i, (global half *)a) != 0;", 96, "read out of bounds: index 48 of buffer a, which has length 48"},
 	{"if (it) *(global long *)(a + far) = 1;", 47, "write out of bounds: index 48 of buffer a, which has length 48"},
 	{"if (it) *(global big *)(a + far) = *(global big *)b;", 40, "write out of bounds: index 48 of buffer a, which has length 48"},
+	{"if (it) a[(int)far] = a[(int)far + 1] = a[(int)far + 2] = i;", 46, "write out of bounds: index 48 of buffer a, which has length 48"},
+	{"if (it) { a[(int)far] = i; a[(int)far + 1] = n; }", 47, "write out of bounds: index 48 of buffer a, which has length 48"},
 	{"if (it) *(global big *)out = *(global big *)(a + far);", 40, "read out of bounds: index 48 of buffer a, which has length 48"},
 	{"event_t e = async_work_group_copy(t, a + far, 38, 0); wait_group_events(1, &e); out[i] = t[i];", 11, "read out of bounds: index 48 of buffer a, which has length 48"},
 	{"event_t e = async_work_group_copy(a + far, t, 38, 0); wait_group_events(1, &e);", 11, "write out of bounds: index 48 of buffer a, which has length 48"},

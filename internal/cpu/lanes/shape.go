@@ -1,6 +1,10 @@
 package lanes
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"slices"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // dims is a set of the group's dimensions. Lanes lie along dimX.
 type dims uint8
@@ -205,6 +209,12 @@ func (k *kernel) strideOf(in *ir.Inst, args []ir.Value) (int64, fit) {
 	worst := max(x.fit, y.fit)
 	switch in.Op {
 	case ir.OpAdd, ir.OpPtrAdd:
+		for i, arg := range args {
+			// i + (i & mask) moves the high bits of i up, which most neighbours share.
+			if s := k.shape(args[1-i]); k.Op(arg) == ir.OpAnd && slices.Contains(k.Args(arg), args[1-i]) {
+				return s.stride, max(s.fit, likely)
+			}
+		}
 		return x.stride + y.stride, worst
 	case ir.OpSub:
 		return x.stride - y.stride, worst

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/weftcompute/weft/internal/analysis"
@@ -69,6 +70,12 @@ func (p *program) Kernel(f *ir.Func) (device.Kernel, error) {
 func (p *program) moduleOf(driver Driver, f *ir.Func) (m *module, err error) {
 	own := ir.Extract(f)
 	if !slices.ContainsFunc(own.Globals, func(g *ir.GlobalVar) bool { return g.Space == ir.Global && !g.ReadOnly }) {
+		for _, g := range own.Globals {
+			// Given generic atomics, PoCL shares a local variable among groups unless it is named as clang would.
+			if g.Space == ir.Local && !strings.HasPrefix(g.Name, f.Name+".") {
+				g.Name = f.Name + "." + g.Name
+			}
+		}
 		return p.device.build(driver, own)
 	}
 	if p.whole == nil {

@@ -49,6 +49,7 @@ func Offloaded(t *testing.T, d *weft.Device, lacks map[string]string) {
 	run("arguments", func(t *testing.T) { arguments(t, d) })
 	run("buffers", func(t *testing.T) { buffers(t, d) })
 	run("variables", func(t *testing.T) { variables(t, d) })
+	run("locals", func(t *testing.T) { locals(t, d) })
 	run("refusals", func(t *testing.T) { refusals(t, d) })
 	run("cancelling", func(t *testing.T) { cancelling(t, d) })
 }
@@ -135,6 +136,36 @@ func variables(t *testing.T, d *weft.Device) {
 	out := []int32{0}
 	ok(t, errors.Join(add.Run(t.Context(), weft.Grid(1), 40), get.Run(t.Context(), weft.Grid(1), out)))
 	equal(t, out, 42)
+}
+
+// locals checks that each group has its own copy of a local variable that no kernel declares.
+func locals(t *testing.T, d *weft.Device) {
+	k := kernel(t, d, `@count = internal addrspace(3) global i32 undef
+		declare i64 @_Z12get_group_idj(i32)
+		define spir_kernel void @test(ptr addrspace(1) %out) {
+		entry:
+			%group = call i64 @_Z12get_group_idj(i32 0)
+			%mine = getelementptr i32, ptr addrspace(1) %out, i64 %group
+			store volatile i32 0, ptr addrspace(3) @count
+			br label %loop
+		loop:
+			%i = phi i32 [ 0, %entry ], [ %next, %loop ]
+			%odd = trunc i32 %i to i1
+			%own = addrspacecast ptr addrspace(3) @count to ptr addrspace(4)
+			%far = addrspacecast ptr addrspace(1) %mine to ptr addrspace(4)
+			%p = select i1 %odd, ptr addrspace(4) %own, ptr addrspace(4) %far
+			atomicrmw add ptr addrspace(4) %p, i32 1 monotonic
+			%next = add i32 %i, 1
+			%more = icmp ult i32 %next, 20000
+			br i1 %more, label %loop, label %done
+		done:
+			%total = load volatile i32, ptr addrspace(3) @count
+			store i32 %total, ptr addrspace(1) %mine
+			ret void
+		}`, "test")
+	out := make([]int32, 256)
+	ok(t, k.Run(t.Context(), weft.Grid(len(out)).Group(1), out))
+	equal(t, slices.Compact(out), 10000)
 }
 
 func refusals(t *testing.T, d *weft.Device) {

@@ -34,7 +34,7 @@ type entrant struct {
 
 func (k *kernel) newContest(base *variant, l *device.Launch, values []opt.Value) *contest {
 	r := base.recipe
-	r.values = values
+	r.values, r.effort = values, opt.Hot
 	c := &contest{values: values, global: l.Global, entrants: []entrant{{variant: base}}, waiting: k.entrantsFor(base, r, l), start: k.start}
 	if tables := k.tablesFor(base, l); tables != nil {
 		for i, kind := range k.kinds {

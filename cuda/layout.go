@@ -71,7 +71,7 @@ func (k *kernel) entrantsFor(base *variant, r recipe, l *device.Launch) []recipe
 	if k.isFree() {
 		r = r.regrouped(l.Global, freeLocal(l.Global, plainThreads))
 	}
-	if r.values != nil || r.local != base.local {
+	if r.values != nil || r.local != base.local || hasLoops && k.use.Groups {
 		plain = append(plain, r)
 	}
 	if coarsen.Possible(k.flat) {

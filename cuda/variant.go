@@ -33,6 +33,7 @@ type recipe struct {
 	align []byte // of each buffer
 
 	// In a tuned variant.
+	effort opt.Effort
 	values []opt.Value // of arguments
 	tables []ptx.Table
 	layout coarsen.Layout
@@ -138,6 +139,7 @@ func (k *kernel) translate(r recipe) (code *ptx.Kernel, err error) {
 	f := k.flat.Clone()
 	opt.Specialise(f, opt.Facts{
 		Local: r.local, Dims: r.dims, NoOffset: r.noOffset, Ragged: r.ragged, Narrow: r.narrow, NoAlias: r.noAlias, Values: r.values,
+		Effort: r.effort,
 	})
 	if opt.Restructure(f); r.layout.Count() > 1 {
 		f = coarsen.Kernel(f, r.layout, r.sample)

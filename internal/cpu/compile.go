@@ -29,6 +29,7 @@ type code struct {
 	tiles        []lanes.Tile // its own, then others that may be better
 	objects      []guard.Object
 	searches     bool
+	quick        bool
 }
 
 // compile makes code that is ready to run.
@@ -43,7 +44,7 @@ func (k *kernel) compile(r recipe) (*code, error) {
 
 func (k *kernel) translate(r recipe) (c *code, err error) {
 	defer device.Recover(&err, "compiling kernel "+k.flat.Name+" for "+k.backEnd.name())
-	c = &code{}
+	c = &code{quick: r.quick}
 	opts := lanes.Options{Target: k.backEnd.isa, Local: r.local, Dims: r.dims, Globals: k.globals, Quick: r.quick, Tile: r.tile}
 	var f *ir.Func
 	if f, c.tiles, err = lanes.Vectorise(k.versions(r, c), opts); err == nil {
@@ -60,7 +61,12 @@ func (k *kernel) translate(r recipe) (c *code, err error) {
 // versions optimises the kernel for a recipe, and notes in c what its checks need.
 func (k *kernel) versions(r recipe, c *code) (out lanes.Kernel) {
 	f := k.flat.Clone()
-	facts := opt.Facts{Local: r.local, Dims: r.dims, NoOffset: r.noOffset, Ragged: r.ragged, Narrow: r.narrow, NoAlias: r.noAlias, Hot: r.values != nil}
+	facts := opt.Facts{Local: r.local, Dims: r.dims, NoOffset: r.noOffset, Ragged: r.ragged, Narrow: r.narrow, NoAlias: r.noAlias}
+	if r.quick {
+		facts.Effort = opt.Quick
+	} else if r.values != nil {
+		facts.Effort = opt.Hot
+	}
 	for i, bits := range r.values {
 		if k.params[i].worthKnowing {
 			facts.Values = append(facts.Values, opt.Value{Param: i, Bits: bits})

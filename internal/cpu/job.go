@@ -60,7 +60,7 @@ func (j *job) release() {
 
 // run returns when no thread is at work on j, with the number that were.
 func (j *job) run(ctx context.Context, expected time.Duration) (threads int, err error) {
-	groups := int(j.frame[lanes.FrameGroups])
+	groups := int(j.frame[lanes.FrameGroups] - j.frame[lanes.FrameNext])
 	threads = min(groups, len(seats().all))
 	if expected != unknown {
 		threads = min(threads, 1+int(expected/worthHelp))

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/bits"
@@ -44,26 +45,47 @@ func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 	s := k.situationOf(l)
 	items := float64(l.Global[0]) * float64(l.Global[1]) * float64(l.Global[2])
 	v := k.variants.get(s)
-	j := newJob()
-	defer func() { j.release() }()
-	for {
-		j.fill(k, l, s.local)
-		c, expected, err := v.choose(k, j, items)
-		if err != nil {
+	var strayRead error // which does not end a lenient launch
+	for first := 0; ; {
+		next, err := k.runFrom(ctx, v, l, first, items)
+		switch fault, _ := errors.AsType[*device.Fault](err); {
+		case errors.Is(err, errDeclined):
+			continue
+		case fault != nil && fault.Read && l.Checks == device.Lenient:
+			strayRead = cmp.Or(strayRead, err)
+		case err != nil:
 			return err
 		}
-		start := now()
-		threads, err := k.run(ctx, j, c, l, s.local, expected)
-		if !errors.Is(err, errDeclined) {
-			if err == nil {
-				v.record(c, now()-start, threads, items)
-			}
-			return err
+		if first = next; first == 0 {
+			return strayRead
 		}
-		v.discard(c)
-		j.release() // its helpers may be on their way still
-		j = newJob()
 	}
+}
+
+// runFrom runs the groups from first on, and returns 0. But hasty code that has
+// not been timed runs only some, and it returns the next: the rest may be worth better code.
+func (k *kernel) runFrom(ctx context.Context, v *variant, l *device.Launch, first int, items float64) (next int, err error) {
+	j := newJob()
+	defer j.release()
+	j.fill(k, l, v.local)
+	groups := int(j.frame[lanes.FrameGroups])
+	end, perGroup := groups, items/float64(groups)
+	c, expected, err := v.choose(k, j, perGroup*float64(groups-first))
+	if err != nil {
+		return 0, err
+	}
+	if some := max(groups/8, len(seats().all)); c.quick && k.loops && expected == unknown && first == 0 && groups >= 2*some {
+		next, end = some, some
+	}
+	j.frame[lanes.FrameNext], j.frame[lanes.FrameGroups] = uint64(first), uint64(end)
+	start := now()
+	threads, err := k.run(ctx, j, c, l, v.local, expected)
+	if errors.Is(err, errDeclined) {
+		v.discard(c)
+	} else if err == nil {
+		v.record(c, now()-start, threads, perGroup*float64(end-first))
+	}
+	return next, err
 }
 
 // now reads only the monotonic clock, which takes half as long as time.Now.

@@ -1,10 +1,13 @@
 package cpu
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -253,3 +256,23 @@ func TestFailingToImproveKeepsTheCode(t *testing.T) {
 type refusing struct{ isa }
 
 func (refusing) Compile(*ir.Func) ([]byte, int, error) { return nil, 0, errors.New("too large") }
+
+// A first launch with few work-items may still be long, so it is timed in two parts.
+func TestFirstLaunchRunsInParts(t *testing.T) {
+	const (
+		items = largeLaunch / 2
+		text  = `kernel void test(global int *out, int rounds) { for (int i = 0; i < rounds; i++) out[get_global_id(0)] += 1; }`
+	)
+	ran := func(l *device.Launch) int { return bytes.Count(l.Args[0].Bytes, bytesOf(3)) }
+	k, l := loadBest(t, text), stridedLaunch(items, 3, items)
+	v := k.variants.get(k.situationOf(l))
+	if next, err := k.runFrom(t.Context(), v, l, 0, items); err != nil || ran(l) != next*v.local[0] && runtime.GOMAXPROCS(0) <= 256 {
+		t.Errorf("the first part ran %d work-items, and gave group %d and %v", ran(l), next, err)
+	}
+	// A stray read in the first part is reported after the second has run.
+	k, l = loadBest(t, strings.Replace(text, "+= 1", "+= 1 + out[get_global_id(0) ? get_global_id(0) : -1] / 8", 1)), stridedLaunch(items, 3, items)
+	l.Checks = device.Lenient
+	if fault, ok := errors.AsType[*device.Fault](k.Run(t.Context(), l)); !ok || !fault.Read || ran(l) != items {
+		t.Errorf("%d work-items ran once, with the fault %v", ran(l), fault)
+	}
+}

@@ -22,8 +22,17 @@ type Facts struct {
 
 	NoAlias bool // no buffer that is written overlaps another
 	Values  []Value
-	Hot     bool // the kernel runs for long enough to be worth more code
+	Effort  Effort
 }
+
+// An Effort says how much code, and so compiling, a variant is worth.
+type Effort uint8
+
+const (
+	Usual Effort = iota
+	Quick        // it runs for less time than unrolling would take
+	Hot          // it has run for long
+)
 
 // A Value says that a scalar parameter is a constant.
 type Value struct {
@@ -31,9 +40,10 @@ type Value struct {
 	Bits  uint64
 }
 
-// The attributes by which Optimise learns of Facts.Narrow and Facts.Hot.
+// The attributes by which Optimise learns of Facts.Narrow and Facts.Effort.
 const (
 	narrowAttr = "weft-narrow"
+	quickAttr  = "weft-quick"
 	hotAttr    = "weft-hot"
 )
 
@@ -71,9 +81,9 @@ func (s *specialiser) declare() {
 	if s.Local == [3]int{} {
 		s.Local = f.ReqdGroupSize
 	}
-	f.Attrs = slices.DeleteFunc(slices.Clone(f.Attrs), func(a ir.Attr) bool { return a.Key == narrowAttr || a.Key == hotAttr }) // a source can claim them
-	if s.Hot {
-		f.Attrs = append(f.Attrs, ir.Attr{Key: hotAttr, Quoted: true})
+	f.Attrs = slices.DeleteFunc(slices.Clone(f.Attrs), func(a ir.Attr) bool { return a.Key == narrowAttr || a.Key == quickAttr || a.Key == hotAttr }) // a source can claim them
+	if s.Effort != Usual {
+		f.Attrs = append(f.Attrs, ir.Attr{Key: [...]string{Quick: quickAttr, Hot: hotAttr}[s.Effort], Quoted: true})
 	}
 	if f.ReqdGroupSize = s.Local; s.Narrow {
 		s.typ, f.Attrs = ir.I32, append(f.Attrs, ir.Attr{Key: narrowAttr, Quoted: true})

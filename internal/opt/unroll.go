@@ -14,6 +14,7 @@ const (
 	stagesBudget  = 1 << 12 // in a hot kernel, where each copy of a butterfly or a tree then has constant distances
 	arrayBudget   = 1 << 13 // where a private array can then live in registers
 	askedBudget   = 1 << 15 // where the source asks
+	quickBudget   = 128     // in any case, where compiling is to be quick
 	passBudget    = 1 << 16 // for all loops together
 
 	maxPlainTrips    = 32
@@ -31,11 +32,14 @@ func unroll(e *editor) {
 	loops, arrays := e.forest(), e.countedArrays()
 	trips := make([]int, len(e.f.Blocks)) // by header; -1 if a loop inside is unrolled
 	partly := make([]bool, len(e.f.Blocks))
-	left := passBudget
+	left, most := passBudget, passBudget
+	if e.f.Attrs.Has(quickAttr) {
+		most = quickBudget
+	}
 	for _, l := range slices.Backward(loops.All) {
 		if trips[l.Header] == 0 {
 			limit, size := e.tripLimit(l, arrays)
-			limit = min(limit, left/size)
+			limit = min(limit, min(left, most)/size)
 			if trips[l.Header] = e.countTrips(l, limit); trips[l.Header] == 0 && min(e.hint(l), limit) > 1 {
 				trips[l.Header], partly[l.Header] = min(e.hint(l), limit), true
 			}

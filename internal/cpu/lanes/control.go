@@ -22,8 +22,11 @@ func (e *emitter) sequence(n *node) {
 		switch {
 		case n.loop == nil:
 			e.block(n)
+			e.leave(n)
 		case n.sync:
 			e.groupLoop(n)
+		case e.Lanes == 1:
+			e.withStandIns(func() { e.loopAlone(n) })
 		default:
 			e.withStandIns(func() { e.loop(n) })
 		}
@@ -138,6 +141,7 @@ func (e *emitter) inHaste() bool {
 	return e.quick || e.cold != nil && e.k.cfg.Dominates(e.cold.block, e.region.at.block)
 }
 
+// block emits all of n but its branch.
 func (e *emitter) block(n *node) {
 	k := e.k
 	e.region.at = n
@@ -148,7 +152,7 @@ func (e *emitter) block(n *node) {
 		e.F.Blocks[e.Block].Cold = true
 	}
 	insts := k.Blocks[n.block].Insts
-	for i := 0; i < len(insts); i++ {
+	for i := 0; i < len(insts)-1; i++ {
 		v := insts[i]
 		e.Pos = k.Inst(v).Pos
 		switch op := k.Op(v); {
@@ -162,8 +166,6 @@ func (e *emitter) block(n *node) {
 			e.define(v, e.compute(v))
 		case op.IsConvergent():
 			i += e.cooperate(insts[i:]) - 1
-		case op.IsTerminator():
-			e.leave(n)
 		default:
 			if k.Inst(v).HasEffect() {
 				e.noteEffect()
@@ -177,6 +179,8 @@ func (e *emitter) block(n *node) {
 // leave emits the edges from the block n.
 func (e *emitter) leave(n *node) {
 	k := e.k
+	e.Pos = k.Inst(k.Terminator(n.block)).Pos
+	defer func() { e.Pos = 0 }()
 	succs := slices.Compact(slices.Clone(k.Blocks[n.block].Succs))
 	// Read everything first: one phi may be the operand of another.
 	var operands []bundle

@@ -102,7 +102,7 @@ func (k *kernel) findRecord(v ir.Value, rest []ir.Value, target Target, care boo
 	for i, member := range members {
 		r.fields[(offsets[i]-low)/size] = member
 	}
-	r.first, r.scattered = r.fields[0], r.stride == 0 && scatters && len(members) >= minScattered
+	r.first, r.scattered = r.fields[0], r.stride == 0 && scatters && (len(members) >= minScattered || r.isPair())
 	if care {
 		k.findWindows(&r, v, target)
 	}
@@ -147,9 +147,12 @@ func (e *emitter) loadRecords(v ir.Value, r record) {
 			}
 			for h := range n {
 				var rows []ir.Value
-				if r.scattered {
+				switch {
+				case r.scattered && r.isPair():
+					rows = e.loadPairs(a, m, t)
+				case r.scattered:
 					rows = e.loadScattered(a, m, t, h, len(r.fields))
-				} else {
+				default:
 					rows = e.loadSpan(e.advance(a.base, int64(h*r.stride*t.Bytes())), e.maskFor(m, h, n), t, r)
 				}
 				for i, field := range fields {
@@ -208,6 +211,19 @@ func (e *emitter) loadScattered(a address, m ir.Value, t ir.Type, h, fields int)
 	for i := range rows {
 		lane := e.F.Int(ir.I64, int64(h*t.Lanes()+i))
 		rows[i] = e.loadVector(t, e.ifActive(active(lane), pointer(lane)), wanted)
+	}
+	return rows
+}
+
+// isPair reports whether a record is two words, which one lane of 64 bits holds.
+func (r *record) isPair() bool { return len(r.fields) == 2 && r.size == 4 }
+
+// loadPairs gathers the pairs at a into two vectors of type t.
+func (e *emitter) loadPairs(a address, m ir.Value, t ir.Type) []ir.Value {
+	rows := make([]ir.Value, 2)
+	e.gather(a, m, e.vectorType(ir.I64), rows)
+	for h, row := range rows {
+		rows[h] = e.Op(ir.OpBitcast, t, row)
 	}
 	return rows
 }

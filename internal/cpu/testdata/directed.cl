@@ -328,3 +328,10 @@ KERNEL(counted_rows) {
         sum++;
     out[ID] = sum;
 }
+
+KERNEL(scattered_pairs) {
+    uint at = in[ID] % (40 * n);
+    out[ID] = in[at] - 3 * in[at + 1];
+    if (at % 4)
+        out[n + ID] = as_uint(((global const float2 *)in)[at / 2].y) ^ as_uint(((global const float2 *)in)[at / 2].x) >> 1;
+}

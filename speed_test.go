@@ -11,6 +11,10 @@ import (
 
 	"github.com/weftcompute/weft"
 	"github.com/weftcompute/weft/bench/benchcase"
+	"github.com/weftcompute/weft/internal/clc"
+	"github.com/weftcompute/weft/internal/source"
+	"github.com/weftcompute/weft/internal/spirv"
+	"github.com/weftcompute/weft/internal/testenv"
 	"github.com/weftcompute/weft/internal/wefttest"
 )
 
@@ -78,6 +82,30 @@ func BenchmarkCases(b *testing.B) {
 			ms := sideBySide(b, l.restore, l.runner(), l.runner(weft.BoundsChecks(false)))
 			b.ReportMetric(ms[0], "ms")
 			b.ReportMetric(ms[0]/ms[1], "checked/unchecked")
+		})
+	}
+}
+
+// BenchmarkForms times the cases from clang's optimised IR, and from that as SPIR-V, beside their source.
+func BenchmarkForms(b *testing.B) {
+	for _, c := range wefttest.BenchCases(b) {
+		b.Run(c.Name, func(b *testing.B) {
+			l := loadBench(b, c)
+			runs := []func(){l.runner()}
+			l.source = testenv.ClangSource(b, 22, c.Source, "-O2", "-fgnu89-inline")
+			runs = append(runs, l.runner())
+			m, err := source.Build(clc.Options{}, source.File{Name: c.Name, Data: []byte(l.source)})
+			if err != nil {
+				b.Fatal(err)
+			}
+			code, err := spirv.Write(m, spirv.WriteOptions{})
+			if err != nil {
+				b.Fatal(err)
+			}
+			l.source = string(code)
+			ms := sideBySide(b, l.restore, append(runs, l.runner())...)
+			b.ReportMetric(ms[1]/ms[0], "llvm/source")
+			b.ReportMetric(ms[2]/ms[0], "spirv/source")
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/weftcompute/weft/internal/ir"
@@ -52,24 +51,9 @@ func (c *call) groupCopy() ir.Value {
 
 // block emits llvm.memmove or llvm.memset.
 func (c *call) block(op ir.Op, from ir.Value) ir.Value {
-	align := c.alignment(0)
-	if op == ir.OpMemCopy {
-		align = min(align, c.alignment(1))
-	}
-	in := ir.Inst{Op: op, Aux: uint32(ir.Aligned(align))}
+	in := ir.Inst{Op: op, Aux: uint32(ir.Aligned(c.note.BlockAlign(op)))}
 	if c.constant(3) != 0 {
 		in.Flags = ir.Volatile
 	}
 	return c.Emit(in, c.args[0], from, c.Resize(c.args[2], ir.I64, false))
-}
-
-// alignment returns what the call says of the pointer in argument i.
-func (c *call) alignment(i int) int64 {
-	if c.note != nil && c.note.Call != nil && i < len(c.note.Call.ArgAttrs) {
-		attr, _ := c.note.Call.ArgAttrs[i].Find("align")
-		if n, err := strconv.ParseInt(attr.Value, 10, 64); err == nil && n > 0 {
-			return n & -n
-		}
-	}
-	return 1
 }

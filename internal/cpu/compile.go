@@ -30,6 +30,7 @@ type code struct {
 	objects      []guard.Object
 	searches     bool
 	quick        bool
+	local        [3]int
 }
 
 // compile makes code that is ready to run.
@@ -44,7 +45,7 @@ func (k *kernel) compile(r recipe) (*code, error) {
 
 func (k *kernel) translate(r recipe) (c *code, err error) {
 	defer device.Recover(&err, "compiling kernel "+k.flat.Name+" for "+k.backEnd.name())
-	c = &code{quick: r.quick}
+	c = &code{quick: r.quick, local: r.local}
 	opts := lanes.Options{Target: k.backEnd.isa, Local: r.local, Dims: r.dims, Globals: k.globals, Quick: r.quick, Tile: r.tile}
 	var f *ir.Func
 	if f, c.tiles, err = lanes.Vectorise(k.versions(r, c), opts); err == nil {

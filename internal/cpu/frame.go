@@ -38,19 +38,9 @@ func (j *job) fill(k *kernel, l *device.Launch, local [3]int) {
 	n := lanes.FrameObjects + lanes.ObjectWords*(len(k.params)+len(k.fields))
 	j.frame, j.args = slices.Grow(j.frame[:0], n)[:n], l.Args
 	frame := j.frame
-	query := func(q ir.Query, dim, value int) { frame[lanes.FrameQueries+3*int(q)+dim] = uint64(value) }
-	groups := 1
-	for d, size := range local {
-		n := (l.Global[d]-1)/size + 1
-		groups *= n
-		query(ir.GlobalSize, d, l.Global[d])
-		query(ir.GlobalOffset, d, l.Offset[d])
-		query(ir.LocalSize, d, size)
-		query(ir.NumGroups, d, n)
-		query(ir.GroupID, d, (n-1)/2) // for the sample
-		query(ir.WorkDim, d, l.Dims)
-	}
-	frame[lanes.FrameNext], frame[lanes.FrameStop], frame[lanes.FrameGroups] = 0, 0, uint64(groups)
+	j.grid, j.local = l.Grid, [3]int{}
+	j.layOut(local)
+	frame[lanes.FrameNext], frame[lanes.FrameStop] = 0, 0
 	frame[lanes.FrameStrayRead], frame[lanes.FrameFault], frame[lanes.FrameLenient] = 0, 0, 0
 	if l.Checks == device.Lenient {
 		frame[lanes.FrameLenient] = 1
@@ -82,6 +72,26 @@ func (j *job) fill(k *kernel, l *device.Launch, local [3]int) {
 		}
 		j.setObject(len(k.params)+i, addr, s)
 	}
+}
+
+// layOut cuts the grid into groups of the given size.
+func (j *job) layOut(local [3]int) {
+	if local == j.local {
+		return
+	}
+	query := func(q ir.Query, dim, value int) { j.frame[lanes.FrameQueries+3*int(q)+dim] = uint64(value) }
+	groups, g := 1, &j.grid
+	for d, size := range local {
+		n := (g.Global[d]-1)/size + 1
+		groups *= n
+		query(ir.GlobalSize, d, g.Global[d])
+		query(ir.GlobalOffset, d, g.Offset[d])
+		query(ir.LocalSize, d, size)
+		query(ir.NumGroups, d, n)
+		query(ir.GroupID, d, (n-1)/2) // for the sample
+		query(ir.WorkDim, d, g.Dims)
+	}
+	j.local, j.frame[lanes.FrameGroups] = local, uint64(groups)
 }
 
 func (j *job) object(i int) []uint64 { return j.frame[lanes.FrameObjects+lanes.ObjectWords*i:] }
@@ -143,13 +153,13 @@ func (j *job) Bound(b ir.Bound, object int) uint64 {
 }
 
 // fault returns the error for the fault that a launch has had, if any.
-func (j *job) fault(k *kernel, l *device.Launch, local [3]int) error {
+func (j *job) fault(k *kernel, l *device.Launch) error {
 	records := [...]int{lanes.FrameStrayRead, lanes.FrameFault} // the read may have led to the other
 	if l.Checks == device.Lenient {
 		slices.Reverse(records[:])
 	}
 	for _, at := range records {
-		f, ok := lanes.ReadFault(j.frame[at:], local)
+		f, ok := lanes.ReadFault(j.frame[at:], j.local)
 		if !ok {
 			continue
 		}

@@ -17,6 +17,8 @@ import (
 // is enough to do, so do others. The generated code shares out the groups.
 type job struct {
 	code  *code
+	grid  device.Grid
+	local [3]int // the size of the groups that run
 	frame []uint64
 	table []device.Span
 	ctx   context.Context // nil if nobody need watch it

@@ -69,21 +69,22 @@ func (k *kernel) runFrom(ctx context.Context, v *variant, l *device.Launch, firs
 	defer j.release()
 	j.fill(k, l, v.local)
 	groups := int(j.frame[lanes.FrameGroups])
-	end, perGroup := groups, items/float64(groups)
-	c, expected, err := v.choose(k, j, perGroup*float64(groups-first))
+	share := float64(groups-first) / float64(groups)
+	j.frame[lanes.FrameNext] = uint64(first)
+	c, expected, err := v.choose(k, j, share*items)
 	if err != nil {
 		return 0, err
 	}
+	j.layOut(c.local)
 	if some := max(groups/8, len(seats().all)); c.quick && k.loops && expected == unknown && first == 0 && groups >= 2*some {
-		next, end = some, some
+		next, share, j.frame[lanes.FrameGroups] = some, float64(some)/float64(groups), uint64(some)
 	}
-	j.frame[lanes.FrameNext], j.frame[lanes.FrameGroups] = uint64(first), uint64(end)
 	start := now()
-	threads, err := k.run(ctx, j, c, l, v.local, expected)
+	threads, err := k.run(ctx, j, c, l, expected)
 	if errors.Is(err, errDeclined) {
 		v.discard(c)
 	} else if err == nil {
-		v.record(c, now()-start, threads, perGroup*float64(end-first))
+		v.record(c, now()-start, threads, share*items)
 	}
 	return next, err
 }
@@ -94,12 +95,12 @@ func now() time.Duration { return time.Since(epoch) }
 var epoch = time.Now()
 
 // run runs the filled job j with c, and returns how many threads took part.
-func (k *kernel) run(ctx context.Context, j *job, c *code, l *device.Launch, local [3]int, expected time.Duration) (int, error) {
+func (k *kernel) run(ctx context.Context, j *job, c *code, l *device.Launch, expected time.Duration) (int, error) {
 	if j.code = c; c.searches {
 		j.fillTable(k, l)
 	}
 	threads, err := j.run(ctx, expected)
-	if fault := j.fault(k, l, local); fault != nil && (err == nil || l.Checks != device.Lenient) {
+	if fault := j.fault(k, l); fault != nil && (err == nil || l.Checks != device.Lenient) {
 		err = fault
 	}
 	return threads, err
@@ -138,19 +139,30 @@ func (k *kernel) situationOf(l *device.Launch) situation {
 }
 
 // groupSize returns the size of the groups that run. A kernel that cannot tell
-// gets the size that suits the CPU, whatever it was launched with.
+// gets the size that suits the CPU, whatever it was launched with. Long rows
+// stream through memory, but a kernel that loops may get to share loads between rows.
 func (k *kernel) groupSize(g *device.Grid) [3]int {
 	if k.use.Groups {
 		return device.ChooseLocal(*g, k.flat.ReqdGroupSize, lanes.MaxGroupSize)
 	}
-	// Long rows stream through memory. But a kernel that loops may get to share
-	// loads between rows, and a short row needs others to fill a vector.
-	want := [3]int{64, 1, 1}
-	if !k.loops && g.Global[0] >= 1024 {
-		want[0] = 256
+	return k.freeSize(g, k.loops)
+}
+
+// otherSize returns the size that groupSize passes over, or zeros.
+func (k *kernel) otherSize(g *device.Grid) [3]int {
+	if k.use.Groups || g.Global[1] == 1 {
+		return [3]int{}
 	}
-	if k.loops && g.Global[1] > 1 {
+	return k.freeSize(g, !k.loops)
+}
+
+func (k *kernel) freeSize(g *device.Grid, tall bool) [3]int {
+	want := [3]int{64, 1, 1}
+	switch {
+	case tall && g.Global[1] > 1:
 		want = [3]int{32, 8, 1}
+	case !tall && g.Global[0] >= 1024:
+		want[0] = 256
 	}
 	if g.Global[0] < k.backEnd.Lanes()/2 {
 		want = [3]int{g.Global[0], 64, 64}

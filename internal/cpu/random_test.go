@@ -96,7 +96,7 @@ func runMadeFor(t testing.TB, k *kernel, r recipe, sample, l *device.Launch) err
 		t.Fatal(err)
 	}
 	j.fill(k, l, r.local)
-	_, err = k.run(patience(t), j, c, l, r.local, unknown)
+	_, err = k.run(patience(t), j, c, l, unknown)
 	return err
 }
 

@@ -12,7 +12,7 @@ import (
 
 // A kernel is compiled again each time that running it has cost more than
 // compiling would: first quickly; then with care; then for the values of its
-// integer arguments, with each tile that may be the best. All give the same bits.
+// integer arguments, with each tile and size of group that may be the best. All give the same bits.
 
 const (
 	// maxVariants bounds the situations that a kernel has code for; the least recently used goes.
@@ -73,7 +73,8 @@ type contest struct {
 	values      []uint64
 	items       float64 // of the launches that count
 	best, rival entrant
-	untried     []lanes.Tile
+	otherSize   [3]int       // of groups, if that is yet to be tried
+	untried     []lanes.Tile // with the best's size
 }
 
 type entrant struct {
@@ -95,7 +96,7 @@ func (v *variant) choose(k *kernel, j *job, items float64) (c *code, expected ti
 	}
 	if v.general == nil {
 		quick := items < largeLaunch && (v.quick || v.declined == 0)
-		if c, err = v.compile(k, recipe{sample: j, quick: quick}); err == nil {
+		if c, err = v.compile(k, j, recipe{quick: quick}); err == nil {
 			v.general, v.quick = c, quick
 		}
 		return c, expected, err
@@ -113,13 +114,13 @@ func (v *variant) choose(k *kernel, j *job, items float64) (c *code, expected ti
 // improve returns the best code for a launch, and compiles more if that is due.
 func (v *variant) improve(k *kernel, j *job, items float64, expected time.Duration) (*code, error) {
 	if v.quick && v.spent+expected > 2*v.compiling {
-		c, err := v.compile(k, recipe{sample: j})
+		c, err := v.compile(k, j, recipe{})
 		if err == nil {
 			v.general, v.quick = c, false
 		}
 		return c, err
 	}
-	if v.quick {
+	if v.quick || j.frame[lanes.FrameNext] > 0 { // a launch that has begun must keep its groups
 		return v.general, nil
 	}
 	v.noteValues(k.params, j.args)
@@ -130,9 +131,9 @@ func (v *variant) improve(k *kernel, j *job, items float64, expected time.Durati
 		return v.general, nil
 	}
 	values := slices.Clone(v.values)
-	c, err := v.compile(k, recipe{sample: j, values: values})
+	c, err := v.compile(k, j, recipe{values: values})
 	if err == nil {
-		v.special = append(v.special, &contest{values: values, items: items, best: entrant{code: c}, untried: c.tiles[1:]})
+		v.special = append(v.special, &contest{values: values, items: items, best: entrant{code: c}, otherSize: k.otherSize(&j.grid), untried: c.tiles[1:]})
 		v.specials++
 	}
 	return c, err
@@ -140,12 +141,19 @@ func (v *variant) improve(k *kernel, j *job, items float64, expected time.Durati
 
 // enter returns the code that is to run next in a contest.
 func (v *variant) enter(c *contest, k *kernel, j *job) (*code, error) {
-	if c.rival.code == nil && c.best.runs >= trialRuns && len(c.untried) > 0 && v.spent > v.compiling {
-		rival, err := v.compile(k, recipe{sample: j, values: c.values, tile: c.untried[0]})
+	regroups := c.otherSize != [3]int{} && c.otherSize != c.best.local
+	if c.rival.code == nil && c.best.runs >= trialRuns && (regroups || len(c.untried) > 0) && v.spent > v.compiling {
+		r := recipe{values: c.values}
+		if regroups {
+			r.local, c.otherSize = c.otherSize, [3]int{}
+		} else {
+			r.local, r.tile, c.untried = c.best.local, c.untried[0], c.untried[1:]
+		}
+		rival, err := v.compile(k, j, r)
 		if err != nil {
 			return nil, err
 		}
-		c.rival, c.untried = entrant{code: rival}, c.untried[1:]
+		c.rival = entrant{code: rival}
 	}
 	return cmp.Or(c.rival.code, c.best.code), nil
 }
@@ -158,6 +166,9 @@ func (c *contest) record(ran *code, took time.Duration) {
 	}
 	if c.rival.runs >= trialRuns || c.rival.time > 2*c.best.time {
 		if c.rival.time < c.best.time {
+			if c.rival.local != c.best.local {
+				c.untried = c.rival.tiles[1:]
+			}
 			c.best = c.rival
 		}
 		c.rival = entrant{}
@@ -179,9 +190,14 @@ func (v *variant) noteValues(params []param, args []device.Arg) {
 	}
 }
 
-func (v *variant) compile(k *kernel, r recipe) (*code, error) {
-	start := time.Now()
-	r.situation, r.exact = v.situation, v.declined >= maxDeclined
+// compile completes r, which may name another size of group, and makes code for launches like j.
+func (v *variant) compile(k *kernel, j *job, r recipe) (*code, error) {
+	start, local := time.Now(), cmp.Or(r.local, v.local)
+	r.situation, r.exact, r.sample = v.situation, v.declined >= maxDeclined, j
+	if local != v.local {
+		r.local, r.ragged = local, [3]bool{local[0] > 1, local[1] > 1, local[2] > 1}
+	}
+	j.layOut(local)
 	c, err := k.compile(r)
 	v.compiling, v.spent = time.Since(start), 0
 	return c, err
@@ -209,7 +225,7 @@ func (v *variant) record(ran *code, took time.Duration, threads int, items float
 		if c.items == items {
 			c.record(ran, took)
 		} else if c.rival.code == ran { // it cannot be judged
-			c.rival, c.untried = entrant{}, nil
+			c.rival, c.otherSize, c.untried = entrant{}, [3]int{}, nil
 		}
 	}
 }

@@ -276,3 +276,28 @@ func TestFirstLaunchRunsInParts(t *testing.T) {
 		t.Errorf("%d work-items ran once, with the fault %v", ran(l), fault)
 	}
 }
+
+// A kernel that cannot see its groups also tries another shape of them, on any grid.
+func TestContestTriesOtherGroups(t *testing.T) {
+	k := loadBest(t, `kernel void test(global int *out, int width) { out[get_global_id(1) * width + get_global_id(0)] += 1; }`)
+	const width = 320
+	sizes := map[[3]int]bool{}
+	for i := range 16 {
+		height := 16 + i%2*i/12*3
+		l := stridedLaunch(width, width, width*height)
+		l.Dims, l.Global[1] = 2, height
+		if err := k.Run(t.Context(), l); err != nil || bytes.Count(l.Args[0].Bytes, bytesOf(1)) != width*height {
+			t.Fatalf("launch %d did not run each work-item once: %v", i, err)
+		}
+		v := k.variants.list[0]
+		v.spent = time.Hour
+		for _, c := range v.special {
+			if sizes[c.best.local] = true; c.rival.code != nil {
+				sizes[c.rival.local], c.best.time = true, time.Hour
+			}
+		}
+	}
+	if len(sizes) != 2 {
+		t.Errorf("the groups that ran were %v", sizes)
+	}
+}

@@ -42,10 +42,8 @@ func ValueType(f *ir.Func, param int) ir.Type {
 func ByValue(f *ir.Func, param int) (size, align int64) {
 	types, t, attrs := &f.Module.Types, ValueType(f, param), f.Params[param].Attrs
 	align = types.Align(t)
-	if a, ok := attrs.Find("align"); ok && attrs.Has("byval") {
-		if stated, err := strconv.ParseInt(a.Value, 10, 64); err == nil {
-			align = max(align, stated)
-		}
+	if attrs.Has("byval") {
+		align = max(align, attrs.Align())
 	}
 	return types.Size(t), align
 }

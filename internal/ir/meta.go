@@ -1,5 +1,7 @@
 package ir
 
+import "strconv"
+
 // This file describes what a source says beyond the meaning of its code. Readers
 // fill it in and writers give it back; no pass needs it, and [Extract] drops it.
 
@@ -28,6 +30,30 @@ func (as Attrs) Find(key string) (Attr, bool) {
 func (as Attrs) Has(key string) bool {
 	_, ok := as.Find(key)
 	return ok
+}
+
+// Align returns the alignment that the attributes state, or 0.
+func (as Attrs) Align() int64 {
+	a, _ := as.Find("align")
+	n, _ := strconv.ParseInt(a.Value, 10, 64)
+	return max(n, 0) & -n
+}
+
+// BlockAlign returns the least alignment that a call, whose note may be nil, states for
+// the pointers of an OpMemCopy or an OpMemSet.
+func (note *Note) BlockAlign(op Op) int64 {
+	n := 1
+	if op == OpMemCopy {
+		n = 2
+	}
+	if note == nil || note.Call == nil || len(note.Call.ArgAttrs) < n {
+		return 1
+	}
+	least := int64(1 << 31)
+	for _, attrs := range note.Call.ArgAttrs[:n] {
+		least = min(least, max(attrs.Align(), 1))
+	}
+	return least
 }
 
 // An MD names a piece of metadata in a module's [ModuleMeta]. Zero is null.

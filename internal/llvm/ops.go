@@ -207,9 +207,7 @@ func (p *parser) raiseCall(in *ir.Inst, callee token, site *ir.CallSite) bool {
 	}
 	*in = ir.Inst{Op: op, Sub: sub, Type: in.Type, Flags: in.Flags}
 	if hasAccess(op) && len(site.ArgAttrs) > 0 {
-		attr, _ := site.ArgAttrs[0].Find("align")
-		align, _ := strconv.ParseInt(attr.Value, 10, 64) // 0 if there is none
-		in.Aux = uint32(ir.Aligned(align))
+		in.Aux = uint32(ir.Aligned(site.ArgAttrs[0].Align()))
 	}
 	var values [3]uint64
 	_, most := immediates(in)

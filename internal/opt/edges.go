@@ -136,6 +136,20 @@ func (e *editor) addPreheaders() {
 	}
 }
 
+// addLatches sees that no loop goes round straight from a loop inside it, if that is its one way round.
+// It needs preheaders.
+func (e *editor) addLatches() {
+	cfg, loops, blocks := e.flow(), e.forest(), len(e.f.Blocks)
+	for _, l := range loops.All {
+		if latches := cfg.Preds(l.Header)[1:]; len(latches) == 1 && loops.Of(latches[0]) != l {
+			e.funnel(latches, l.Header)
+		}
+	}
+	if len(e.f.Blocks) != blocks {
+		e.reshaped()
+	}
+}
+
 // isHeader reports whether a loop starts at b, going by the last analysis of the flow.
 func (e *editor) isHeader(b ir.Block) bool {
 	preds := e.cfg.Preds(b)

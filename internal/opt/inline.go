@@ -2,7 +2,6 @@ package opt
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/weftcompute/weft/internal/ir"
 )
@@ -216,8 +215,8 @@ func (n *inliner) byValue(fr *frame, p ir.Param, arg ir.Value) ir.Value {
 	fr.allocas = append(fr.allocas, own)
 	n.f.SetValueName(own, g.ValueName(p.Value))
 	align := n.types.Align(byval.Type)
-	if stated, ok := p.Attrs.Find("align"); ok {
-		align = parseAlign(stated.Value)
+	if stated := p.Attrs.Align(); stated > 0 {
+		align = stated
 		n.f.Inst(own).Sub = uint8(ir.Aligned(max(align, n.types.Align(byval.Type))))
 	}
 	n.Emit(ir.Inst{Op: ir.OpMemCopy, Aux: uint32(ir.Aligned(align))}, own, arg, n.f.Int(ir.I64, n.types.Size(byval.Type)))
@@ -515,9 +514,4 @@ func (n *inliner) spread(x ir.Value, t ir.Type) ir.Value {
 		return x
 	}
 	return n.Op(ir.OpSplat, t, x)
-}
-
-func parseAlign(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return alignAt(max(n, 1), 0)
 }

@@ -29,6 +29,7 @@ func unroll(e *editor) {
 		return
 	}
 	e.addPreheaders()
+	e.addLatches()
 	loops, arrays := e.forest(), e.countedArrays()
 	trips := make([]int, len(e.f.Blocks)) // by header; -1 if a loop inside is unrolled
 	partly := make([]bool, len(e.f.Blocks))
@@ -165,27 +166,30 @@ func (e *editor) isCounted(v ir.Value, depth int) bool {
 		return true
 	case depth == 0:
 		return false
-	case in.Op == ir.OpPhi:
-		return e.isHeader(in.Block) && e.isCounted(e.f.PhiArg(v, e.cfg.Preds(in.Block)[0]), depth-1)
+	case in.Op == ir.OpPhi && e.isHeader(in.Block):
+		return e.isCounted(e.f.PhiArg(v, e.cfg.Preds(in.Block)[0]), depth-1)
 	default:
-		return in.Op.IsLanewise() && !slices.ContainsFunc(e.f.Args(v), func(a ir.Value) bool { return !e.isCounted(a, depth-1) })
+		return (in.Op.IsLanewise() || in.Op == ir.OpPhi && len(e.f.Args(v)) == 2) && !slices.ContainsFunc(e.f.Args(v), func(a ir.Value) bool { return !e.isCounted(a, depth-1) })
 	}
 }
 
 // countTrips returns the most times that l's header can run, or 0 if that may be more
-// than limit. It finds out by running the arithmetic of the test in the latch, or else the header.
+// than limit. It finds out from the tests that each trip comes to, the last first.
 func (e *editor) countTrips(l *analysis.Loop, limit int) int {
-	if limit == 0 {
-		return 0
+	for test := e.cfg.Preds(l.Header)[1]; limit > 0 && e.loops.Contains(l, test); test = e.cfg.Idom(test) {
+		if !e.exits(l, test) || e.loops.Of(test) != l {
+			continue
+		}
+		if trips := e.tripsUntil(l, test, limit); trips > 0 {
+			return trips
+		}
 	}
+	return 0
+}
+
+// tripsUntil is countTrips for one test, whose arithmetic it runs.
+func (e *editor) tripsUntil(l *analysis.Loop, test ir.Block, limit int) int {
 	f, preds := e.f, e.cfg.Preds(l.Header)
-	test := preds[1]
-	if !e.exits(l, test) {
-		test = l.Header
-	}
-	if !e.exits(l, test) {
-		return 0
-	}
 	cond, leaves := f.Arg(f.Terminator(test), 0), uint64(1)
 	if e.loops.Contains(l, f.Blocks[test].Succs[0]) {
 		leaves = 0

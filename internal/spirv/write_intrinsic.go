@@ -69,11 +69,11 @@ func (w *writer) intrinsicNamed(name string, f *ir.Func) lowering {
 	case "stackrestore":
 		return func(c *call) val { return c.stack(spec.OpRestoreMemoryINTEL) }
 	case "memcpy":
-		return func(c *call) val { return c.block(c.copyMemory, 2) }
+		return func(c *call) val { return c.block(c.copyMemory, ir.OpMemCopy) }
 	case "memmove":
-		return func(c *call) val { return c.block(c.move, 2) }
+		return func(c *call) val { return c.block(c.move, ir.OpMemCopy) }
 	case "memset":
-		return func(c *call) val { return c.block(c.fill, 1) }
+		return func(c *call) val { return c.block(c.fill, ir.OpMemSet) }
 	case "frexp", "modf", "sincos":
 		return func(c *call) val { return c.twoResults(name) }
 	}
@@ -205,13 +205,13 @@ func (c *call) metadataArgs() (texts []string) {
 	return append(texts, "")
 }
 
-// block writes a memcpy, a memmove or a memset, which has so many pointers.
-func (c *call) block(write func(to, x, size val, flags ir.Flags, align int64), pointers int) val {
+// block writes a memcpy, a memmove or a memset.
+func (c *call) block(write func(to, x, size val, flags ir.Flags, align int64), op ir.Op) val {
 	var flags ir.Flags
 	if c.literal(c.arg(len(c.args)-1), "whether it is volatile") != 0 {
 		flags = ir.Volatile
 	}
-	write(c.arg(0), c.arg(1), c.arg(2), flags, argumentAlign(c.f.Note(c.v), pointers))
+	write(c.arg(0), c.arg(1), c.arg(2), flags, c.f.Note(c.v).BlockAlign(op))
 	return val{}
 }
 

@@ -1,8 +1,6 @@
 package spirv
 
 import (
-	"strconv"
-
 	"github.com/weftcompute/weft/internal/ir"
 	"github.com/weftcompute/weft/internal/spirv/spec"
 )
@@ -201,20 +199,6 @@ func (w *writer) fill(to, x, size val, flags ir.Flags, align int64) {
 	}
 	w.refer(w.nodes[from.id])
 	w.copyMemory(to, from, size, flags, min(align, mostAlign))
-}
-
-// argumentAlign returns the least alignment that a call states for its first n arguments.
-func argumentAlign(note *ir.Note, n int) int64 {
-	if note == nil || note.Call == nil || len(note.Call.ArgAttrs) < n {
-		return 1
-	}
-	least := int64(1 << 31)
-	for _, attrs := range note.Call.ArgAttrs[:n] {
-		a, _ := attrs.Find("align")
-		align, _ := strconv.ParseInt(a.Value, 10, 64)
-		least = min(least, max(align, 1))
-	}
-	return least
 }
 
 // semantics returns the memory semantics of an order, for all memory.

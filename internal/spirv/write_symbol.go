@@ -2,7 +2,6 @@ package spirv
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/weftcompute/weft/internal/ir"
@@ -317,8 +316,7 @@ func (w *writer) attributes(id uint32, attrs ir.Attrs, t typ, isIndirect bool) {
 		case number >= 0:
 			w.decorate(id, spec.DecorationFuncParamAttr, uint32(number))
 		case a.Key == "align" && t.IsPtr():
-			align, _ := strconv.ParseInt(a.Value, 10, 64)
-			w.align(id, align)
+			w.align(id, ir.Attrs{a}.Align())
 		}
 	}
 }

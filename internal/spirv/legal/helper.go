@@ -98,22 +98,29 @@ func needsLoop(f *ir.Func, op ir.Op, args []ir.Value) bool {
 	return !isKnown || size > most || op == ir.OpMemSet && f.Op(args[1]) != ir.OpConst
 }
 
-// blockLoop moves or sets a byte at a time.
-func (l *legaliser) blockLoop(op ir.Op, flags ir.Flags, args []operand) ir.Value {
-	size := ir.Int(l.PointerBits)
+// blockLoop moves or sets a byte at a time or, where it can, a word.
+func (l *legaliser) blockLoop(op ir.Op, flags ir.Flags, align int64, args []operand) ir.Value {
+	size, unit := ir.Int(l.PointerBits), ir.I8
 	args = []operand{args[0], args[1], l.resize(args[2], size, false)}
-	name := fmt.Sprint(op, ".", flags&ir.Volatile)
+	if align >= 4 && l.Range(args[2].v).LowZeros() >= 2 {
+		unit = ir.I32
+	}
+	width := int64(unit.Bytes())
+	name := fmt.Sprint(op, ".", flags&ir.Volatile, ".", width)
 	return l.callHelper(l.helper(name, ir.Void, typesOf(args), func(b *ir.Builder, params []ir.Value) {
 		f, to, x, n := b.F, params[0], params[1], params[2]
 		returnUnless(b, b.Cmp(ir.NE, n, f.Zero(size)))
-		first, step := f.Zero(size), f.Int(size, 1)
+		first, step := f.Zero(size), f.Int(size, width)
+		if op == ir.OpMemSet && unit != ir.I8 {
+			x = b.Imm(ir.OpMul, b.Op(ir.OpZExt, unit, x), 0x01010101)
+		}
 		if op == ir.OpMemCopy { // backwards, if the target starts within the source
 			from, target := x, to
 			if f.Type(from) != f.Type(target) && (f.Type(from).Space() == ir.Generic || f.Type(target).Space() == ir.Generic) {
 				from, target = toGeneric(b, from), toGeneric(b, target)
 			}
 			ahead := b.Cmp(ir.ULT, b.Binary(ir.OpSub, b.Op(ir.OpPtrToInt, size, target), b.Op(ir.OpPtrToInt, size, from)), n)
-			first, step = b.Select(ahead, b.Imm(ir.OpSub, n, 1), first), b.Select(ahead, f.Int(size, -1), step)
+			first, step = b.Select(ahead, b.Imm(ir.OpSub, n, width), first), b.Select(ahead, f.Int(size, -width), step)
 		}
 		loop(b, []ir.Value{first, n}, func(now []ir.Value) ([]ir.Value, ir.Value) {
 			byteAt := func(p ir.Value) ir.Value {
@@ -121,10 +128,10 @@ func (l *legaliser) blockLoop(op ir.Op, flags ir.Flags, args []operand) ir.Value
 			}
 			data := x
 			if op == ir.OpMemCopy {
-				data = b.Emit(ir.Inst{Op: ir.OpLoad, Type: ir.I8, Flags: flags}, byteAt(x))
+				data = b.Emit(ir.Inst{Op: ir.OpLoad, Type: unit, Flags: flags, Aux: uint32(ir.Aligned(width))}, byteAt(x))
 			}
-			b.Emit(ir.Inst{Op: ir.OpStore, Flags: flags}, byteAt(to), data)
-			left := b.Imm(ir.OpSub, now[1], 1)
+			b.Emit(ir.Inst{Op: ir.OpStore, Flags: flags, Aux: uint32(ir.Aligned(width))}, byteAt(to), data)
+			left := b.Imm(ir.OpSub, now[1], width)
 			return []ir.Value{b.Binary(ir.OpAdd, now[0], step), left}, b.Cmp(ir.NE, left, f.Zero(size))
 		})
 		b.Ret()
@@ -213,7 +220,7 @@ func (l *legaliser) intrinsic(v ir.Value, in ir.Inst, args []operand) ir.Value {
 		if bits, _ := l.F.ConstBits(args[3].v); bits != 0 {
 			in.Flags |= ir.Volatile
 		}
-		return l.blockLoop(blockOp(g), in.Flags, args)
+		return l.blockLoop(blockOp(g), in.Flags, l.was.Note(v).BlockAlign(blockOp(g)), args)
 	case maskedAccess(g) != "":
 		return l.masked(in.Type, args)
 	case !l.isNative(g) || !in.Type.IsVector():

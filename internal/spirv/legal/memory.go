@@ -161,7 +161,7 @@ func (l *legaliser) memory(in ir.Inst, args []operand) ir.Value {
 		l.store(l.access(in, args[1].t), args[1], args[0].v, 0)
 		return args[1].v
 	case ir.OpMemCopy, ir.OpMemSet:
-		return l.blockLoop(in.Op, in.Flags, args)
+		return l.blockLoop(in.Op, in.Flags, in.Access().Align(), args)
 	case ir.OpAtomicRMW, ir.OpCmpXchg, ir.OpCAS:
 		return l.atomic(in, args)
 	}

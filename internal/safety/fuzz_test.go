@@ -83,9 +83,16 @@ func survive(t *testing.T, data []byte) {
 			if failed(err) || l == nil || device.NewLimits(d.Info(), f).Check(l) != nil {
 				continue
 			}
-			ctx, stop := context.WithTimeout(t.Context(), 20*time.Millisecond)
-			failed(k.Run(ctx, l))
-			stop()
+			run := func(patience time.Duration) {
+				ctx, stop := context.WithTimeout(t.Context(), patience)
+				defer stop()
+				failed(k.Run(ctx, l))
+			}
+			// A small launch is compiled in haste and a large one with care, whatever the time-out.
+			if run(20 * time.Millisecond); d.Info().Name != "interp" {
+				l.Global[0], l.Offset[0] = l.Global[0]<<16, 1 // the offset makes it another variant
+				run(time.Millisecond)
+			}
 			if !buffer.marginIsWhole() {
 				t.Fatalf("kernel %s wrote outside its buffers on %s", f.Name, d.Info().Name)
 			}

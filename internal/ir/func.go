@@ -165,6 +165,14 @@ func (f *Func) Arg(v Value, i int) Value {
 	return in.arg[i]
 }
 
+// AccessType returns the type that the load or store v moves.
+func (f *Func) AccessType(v Value) Type {
+	if f.Op(v) == OpStore {
+		return f.Type(f.Arg(v, 1))
+	}
+	return f.Type(v)
+}
+
 // New adds an instruction to f and puts it in no block.
 func (f *Func) New(in Inst, args ...Value) Value {
 	f.insts = append(f.insts, Inst{Block: NoBlock})

@@ -36,7 +36,7 @@ func accumulate(e *editor) {
 	var allocas []ir.Value
 	var after ir.Block
 	for i, s := range sums {
-		l, store, p, t := s.loop, *f.Inst(s.store), f.Arg(s.store, 0), e.accessType(s.store)
+		l, store, p, t := s.loop, *f.Inst(s.store), f.Arg(s.store, 0), f.AccessType(s.store)
 		preds := e.cfg.Preds(l.Header)
 		if succs := f.Blocks[preds[1]].Succs; i == 0 || sums[i-1].loop != l {
 			after = e.funnel(preds[1:], succs[1-slices.Index(succs, l.Header)])
@@ -60,12 +60,12 @@ func accumulate(e *editor) {
 func (m *memory) accumulates(l *analysis.Loop, w ir.Value) bool {
 	f, preds, writes := m.f, m.cfg.Preds(l.Header), m.writes[l.Header]
 	if !l.Inner || len(preds) != 2 || len(writes) > maxWrites || f.Op(w) != ir.OpStore ||
-		m.variesIn(l, f.Arg(w, 0)) || isSmall(m.accessType(w)) || !m.cfg.Dominates(f.Inst(w).Block, preds[1]) ||
+		m.variesIn(l, f.Arg(w, 0)) || isSmall(f.AccessType(w)) || !m.cfg.Dominates(f.Inst(w).Block, preds[1]) ||
 		slices.ContainsFunc(l.Blocks, func(b ir.Block) bool { return m.exits(l, b) != (b == preds[1]) }) ||
 		slices.ContainsFunc(writes, func(v ir.Value) bool { return f.Op(v) != ir.OpStore || !f.Inst(v).IsPlain() }) {
 		return false
 	}
-	p, t := f.Arg(w, 0), m.accessType(w)
+	p, t := f.Arg(w, 0), f.AccessType(w)
 	for v := range m.accesses(l) {
 		isReload := f.Op(v) == ir.OpLoad && f.Arg(v, 0) == p && f.Type(v) == t
 		if v != w && !isReload && m.overlaps(v, t, p) {

@@ -57,7 +57,7 @@ func (m *memory) overlaps(access ir.Value, t ir.Type, p ir.Value) bool {
 	q := m.f.Arg(access, 0)
 	base, at := m.f.SplitOffset(p)
 	if other, from := m.f.SplitOffset(q); other == base {
-		return from-at < int64(t.Bytes()) && at-from < int64(m.accessType(access).Bytes())
+		return from-at < int64(t.Bytes()) && at-from < int64(m.f.AccessType(access).Bytes())
 	}
 	return m.origins.MayOverlap(p, q)
 }

@@ -57,14 +57,6 @@ func compareCuts(a, b cut) int {
 	return cmp.Compare(a.offset, b.offset)
 }
 
-// accessType returns the type that the load or store v moves.
-func (e *editor) accessType(v ir.Value) ir.Type {
-	if e.f.Op(v) == ir.OpStore {
-		return e.f.Type(e.f.Arg(v, 1))
-	}
-	return e.f.Type(v)
-}
-
 func isAccess(op ir.Op) bool { return op == ir.OpLoad || op == ir.OpStore }
 
 // classify finds how each alloca is used, and reports whether any can go.
@@ -100,7 +92,7 @@ func (s *splitter) classify() bool {
 				// An access that strays stays as it is, to be caught.
 				base, offset := s.f.SplitOffset(a)
 				size := f.Module.Types.Size(ir.Type(f.Inst(root).Aux))
-				if base != root || offset < 0 || offset > size-int64(s.accessType(v).Bytes()) {
+				if base != root || offset < 0 || offset > size-int64(s.f.AccessType(v).Bytes()) {
 					s.use[root] |= isIndexed
 				}
 				if in.Op == ir.OpLoad {
@@ -124,7 +116,7 @@ func (s *splitter) cut() {
 		}
 		if root := s.root.get(f.Arg(v, 0)); root != ir.None && s.use[root] == isRead {
 			_, offset := s.f.SplitOffset(f.Arg(v, 0))
-			t := s.accessType(v)
+			t := s.f.AccessType(v)
 			s.cuts = append(s.cuts, cut{alloca: root, offset: offset, typ: t}, cut{alloca: root, offset: offset + int64(t.Bytes())})
 		}
 	}
@@ -166,7 +158,7 @@ func (s *splitter) visit(v ir.Value) ir.Value {
 	if s.use[s.root[f.Arg(v, 0)]] != isRead {
 		return v
 	}
-	t := s.accessType(v)
+	t := s.f.AccessType(v)
 	w := word(t.Bits())
 	i, _ := slices.BinarySearchFunc(s.cuts, cut{alloca: root, offset: start}, compareCuts)
 	if slot, held, width := s.slot(i); held == t && width == t.Bits() {

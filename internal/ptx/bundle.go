@@ -33,13 +33,13 @@ func (e *emitter) findBundles(b ir.Block) {
 
 func (e *emitter) canBundle(v ir.Value) bool {
 	in := e.f.Inst(v)
-	return (in.Op == ir.OpLoad || in.Op == ir.OpStore) && in.IsPlain() && e.bundles[v].leader == ir.None && !isShortPointer(e.accessType(v))
+	return (in.Op == ir.OpLoad || in.Op == ir.OpStore) && in.IsPlain() && e.bundles[v].leader == ir.None && !isShortPointer(e.f.AccessType(v))
 }
 
 // bundleFrom tries to make ops[i] the first lane of a vector.
 func (e *emitter) bundleFrom(ops []ir.Value, i, width int) {
 	f, head := e.f, ops[i]
-	size := e.accessType(head).Bytes()
+	size := f.AccessType(head).Bytes()
 	if e.alignment(head) < size*width {
 		return
 	}
@@ -49,7 +49,7 @@ func (e *emitter) bundleFrom(ops []ir.Value, i, width int) {
 	for _, step := range [...]int{1, -1} {
 		for j := i + step; j >= 0 && j < len(ops) && (j-i)*step < bundleReach && found < width; j += step {
 			v := ops[j]
-			if f.Op(v) == f.Op(head) && e.canBundle(v) && e.accessType(v).Bytes() == size {
+			if f.Op(v) == f.Op(head) && e.canBundle(v) && f.AccessType(v).Bytes() == size {
 				b, at := splitAddress(f, f.Arg(v, 0))
 				if lane := (at - offset) / int64(size); b == base && lane > 0 && lane < int64(width) && (at-offset)%int64(size) == 0 && lanes[lane] == ir.None {
 					lanes[lane], first, last, found = v, min(first, j), max(last, j), found+1
@@ -91,5 +91,5 @@ func (e *emitter) conflicts(v, head ir.Value, size int) bool {
 	}
 	base, at := splitAddress(f, f.Arg(v, 0))
 	headBase, offset := splitAddress(f, f.Arg(head, 0))
-	return base != headBase || at < offset+int64(size) && offset < at+int64(e.accessType(v).Bytes())
+	return base != headBase || at < offset+int64(size) && offset < at+int64(e.f.AccessType(v).Bytes())
 }

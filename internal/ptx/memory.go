@@ -17,13 +17,6 @@ func memoryType(bytes int) string { return ".u" + decimal(int64(8*bytes)) }
 
 func memoryClass(t ir.Type) class { return classOf(ir.Int(8 * t.Bytes())) }
 
-func (e *emitter) accessType(v ir.Value) ir.Type {
-	if e.f.Op(v) == ir.OpStore {
-		return e.f.Type(e.f.Arg(v, 1))
-	}
-	return e.f.Type(v)
-}
-
 func (e *emitter) ptrAdd(v ir.Value) {
 	base, offset := e.operand(e.f.Arg(v, 0)), splitOffset(e.f, e.f.Arg(v, 1))
 	switch short := isShortPointer(e.f.Type(v)); {
@@ -94,7 +87,7 @@ func (e *emitter) qualifiers(v ir.Value) string {
 
 // piece returns how many bytes of an access can be moved at once.
 func (e *emitter) piece(v ir.Value) int {
-	size := e.accessType(v).Bytes()
+	size := e.f.AccessType(v).Bytes()
 	if e.f.Inst(v).Access().Order() != ir.NotAtomic {
 		return size
 	}
@@ -125,7 +118,7 @@ func (e *emitter) store(v ir.Value) {
 		e.vector(v)
 		return
 	}
-	t := e.accessType(v)
+	t := e.f.AccessType(v)
 	c, piece := memoryClass(t), e.piece(v)
 	x := e.resize(e.inReg(e.f.Arg(v, 1)), classOf(t), c)
 	name, at := "st"+e.qualifiers(v)+memoryType(piece), e.address(e.f.Arg(v, 0))
@@ -137,7 +130,7 @@ func (e *emitter) store(v ir.Value) {
 
 // vector writes the bundle of v, if v leads it.
 func (e *emitter) vector(v ir.Value) {
-	b, t := e.bundles[v], e.accessType(v)
+	b, t := e.bundles[v], e.f.AccessType(v)
 	if b.leader != v {
 		return
 	}

@@ -58,6 +58,9 @@ func scalarNamed(name string) (Scalar, bool) {
 // String returns the name of s in OpenCL C.
 func (s Scalar) String() string { return scalars[s].name }
 
+// Mangled returns the code for s in a mangled name.
+func (s Scalar) Mangled() string { return scalars[s].mangled }
+
 // Bits returns the width of s.
 func (s Scalar) Bits() int { return scalars[s].bits }
 

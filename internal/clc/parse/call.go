@@ -237,9 +237,6 @@ func (p *parser) builtinType(t signature.Type, room *types.Detail) types.Type {
 	return types.Type{Kind: types.Pointer, Detail: room}
 }
 
-// The two packages number their scalars alike.
-var _ = [1]int{}[types.Event-types.Kind(signature.Event)]
-
 // builtin returns the declaration of an overload.
 func (p *parser) builtin(name string, sig *signature.Signature) *tree.Symbol {
 	s := p.builtins[sig]

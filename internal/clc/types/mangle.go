@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/weftcompute/weft/internal/builtin/signature"
 )
 
 // Mangle returns the symbol that clang gives an overloadable function for spir64,
@@ -73,14 +75,9 @@ func (m *mangler) pointee(t Type) {
 	m.seen = append(m.seen, t)
 }
 
-var kindCodes = [...]string{
-	Void: "v", Bool: "b", Char: "c", UChar: "h", Short: "s", UShort: "t", Int: "i", UInt: "j",
-	Long: "l", ULong: "m", Half: "Dh", Float: "f", Double: "d", Event: "9ocl_event",
-}
-
 func (m *mangler) unqualified(t Type) {
 	if t.Detail == nil && t.Lanes == 0 && t.Qual == 0 && t.Kind != Event {
-		m.out = append(m.out, kindCodes[t.Kind]...)
+		m.out = append(m.out, signature.Scalar(t.Kind).Mangled()...)
 		return
 	}
 	if m.substitute(t) {
@@ -105,7 +102,7 @@ func (m *mangler) unqualified(t Type) {
 		m.out = append(strconv.AppendInt(append(m.out, "Dv"...), int64(t.Lanes), 10), '_')
 		fallthrough
 	default:
-		m.out = append(m.out, kindCodes[t.Kind]...)
+		m.out = append(m.out, signature.Scalar(t.Kind).Mangled()...)
 	}
 	m.seen = append(m.seen, t)
 }

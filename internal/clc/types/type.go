@@ -1,28 +1,36 @@
 // Package types describes the types of OpenCL C: their layout, their spelling and their mangling.
 package types
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"github.com/weftcompute/weft/internal/builtin/signature"
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // A Kind classifies a type, or the elements of a vector.
 type Kind uint8
 
-// The kinds. Those of numbers are in order of conversion rank. An enum has the kind of its integer.
+// The kinds that builtins take too, so that a [signature.Scalar] converts to its Kind.
+// Those of numbers are in order of conversion rank. An enum has the kind of its integer.
 const (
-	Void Kind = iota
-	Bool
-	Char
-	UChar
-	Short
-	UShort
-	Int
-	UInt
-	Long
-	ULong
-	Half
-	Float
-	Double
-	Event
-	Pointer
+	Void   = Kind(signature.Void)
+	Bool   = Kind(signature.Bool)
+	Char   = Kind(signature.Char)
+	UChar  = Kind(signature.UChar)
+	Short  = Kind(signature.Short)
+	UShort = Kind(signature.UShort)
+	Int    = Kind(signature.Int)
+	UInt   = Kind(signature.UInt)
+	Long   = Kind(signature.Long)
+	ULong  = Kind(signature.ULong)
+	Half   = Kind(signature.Half)
+	Float  = Kind(signature.Float)
+	Double = Kind(signature.Double)
+	Event  = Kind(signature.Event)
+)
+
+// The kinds of derived types.
+const (
+	Pointer = Event + 1 + iota
 	Array
 	Struct // or union
 	Func

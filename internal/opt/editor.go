@@ -48,6 +48,18 @@ func (e *editor) release() {
 	editors.Put(e)
 }
 
+// like returns a function of type sig with no body, and otherwise like g.
+func like(g *ir.Func, sig ir.Type) *ir.Func {
+	f := g.Module.Detached(g.Name, sig)
+	f.Symbol, f.CallConv, f.ReqdGroupSize, f.ReqdSubGroup = g.Symbol, g.CallConv, g.ReqdGroupSize, g.ReqdSubGroup
+	for i, p := range g.Params {
+		f.SetValueName(f.Params[i].Value, g.ValueName(p.Value))
+		p.Value = f.Params[i].Value
+		f.Params[i] = p
+	}
+	return f
+}
+
 // A table is a side table of values that grows with the function.
 type table[T any] []T
 
@@ -148,6 +160,16 @@ func (e *editor) filter(stays func(ir.Value) bool) {
 	}
 }
 
+// before has emit add instructions just before the terminator of b.
+func (e *editor) before(b ir.Block, emit func()) {
+	data := &e.f.Blocks[b]
+	last := len(data.Insts) - 1
+	br := data.Insts[last]
+	e.Block, data.Insts = b, data.Insts[:last]
+	emit()
+	e.f.Append(b, br)
+}
+
 // newAllocas puts variables made by alloca in the entry block. No rewrite may be under way.
 func (e *editor) newAllocas(allocas []ir.Value) {
 	entry := &e.f.Blocks[ir.Entry]
@@ -195,6 +217,14 @@ func (e *editor) fromInt(x ir.Value, t ir.Type) ir.Value {
 // asWord returns the bits of the scalar x, zero-extended to a word.
 func (e *editor) asWord(x ir.Value) ir.Value {
 	return e.Resize(e.asInt(x), word(e.f.Type(x).Bits()), false)
+}
+
+// inSpace returns the pointer p with the type t.
+func (e *editor) inSpace(p ir.Value, t ir.Type) ir.Value {
+	if e.f.Type(p) == t {
+		return p
+	}
+	return e.Op(ir.OpAddrSpaceCast, t, p)
 }
 
 // alignAt returns the alignment at an offset from an address with the given one.

@@ -154,10 +154,3 @@ func camelCase(snake string) string {
 	}
 	return camel.String()
 }
-
-func bit(b bool) uint32 {
-	if b {
-		return 1
-	}
-	return 0
-}

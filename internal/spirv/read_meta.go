@@ -138,14 +138,6 @@ func (r *reader) tuple(nodes ...ir.MD) ir.MD {
 	return r.m.Meta.Add(ir.MDNode{Kind: ir.MDTuple, Fields: fields})
 }
 
-func mapped[From, To any](from []From, f func(From) To) []To {
-	to := make([]To, len(from))
-	for i, x := range from {
-		to[i] = f(x)
-	}
-	return to
-}
-
 // named adds a node to one of the module's lists.
 func (r *reader) named(name string, node ir.MD) {
 	lists := &r.m.Meta.Named

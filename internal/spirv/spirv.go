@@ -120,3 +120,18 @@ const (
 	builtInPrefix = "__spirv_BuiltIn"
 	handlePrefix  = "spirv."
 )
+
+func mapped[From, To any](from []From, f func(From) To) []To {
+	to := make([]To, len(from))
+	for i, x := range from {
+		to[i] = f(x)
+	}
+	return to
+}
+
+func bit(b bool) uint32 {
+	if b {
+		return 1
+	}
+	return 0
+}

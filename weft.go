@@ -1,7 +1,7 @@
 // Package weft compiles data-parallel kernels and runs them on every core of the
 // CPU, or on a GPU. It is pure Go, and needs no other compiler or SDK.
 //
-// Kernels are written in OpenCL C or LLVM IR:
+// Kernels come as OpenCL C, LLVM IR or SPIR-V:
 //
 //	prog, err := weft.Compile(`
 //		kernel void saxpy(float a, global const float *x, global float *y) {

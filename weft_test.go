@@ -66,6 +66,14 @@ func TestCompileErrors(t *testing.T) {
 	wantError(t, err, "missing")
 }
 
+func TestWarnings(t *testing.T) {
+	var got []string
+	_, err := weft.Compile("#warning take care\nkernel void k() {}", weft.Warnings(func(message string) { got = append(got, message) }))
+	if err != nil || len(got) != 1 || !strings.Contains(got[0], "take care") {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestIncludesComeOnlyFromTheFS(t *testing.T) {
 	dir := t.TempDir()
 	if err := errors.Join(os.Mkdir(dir+"/in", 0o777), os.WriteFile(dir+"/secret.h", nil, 0o666)); err != nil {

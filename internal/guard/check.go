@@ -189,7 +189,7 @@ func (c *checker) verdict(p *prover, object int, offsets []ir.Value, size int64)
 		return safe
 	}
 	// Cut to 32 bits, an index in this range is within a narrow object only if it was before.
-	scale := c.scaleOf(offsets)
+	scale := c.commonScale(offsets)
 	if c.Narrow && !c.hasBefore(object) && p.within(offset, between((ir.MaxNarrowObject-1<<32)<<scale, (1<<32-1)<<scale)) {
 		return nearby
 	}
@@ -199,8 +199,8 @@ func (c *checker) verdict(p *prover, object int, offsets []ir.Value, size int64)
 // maxScale bounds the factors of two that are taken out of an offset.
 const maxScale = 12
 
-// scaleOf returns how many factors of two all the offsets plainly have.
-func (c *checker) scaleOf(offsets []ir.Value) int {
+// commonScale returns how many factors of two all the offsets plainly have.
+func (c *checker) commonScale(offsets []ir.Value) int {
 	scale := maxScale
 	for _, x := range offsets {
 		_, factor := c.factor(x)
@@ -273,7 +273,7 @@ func (c *checker) access(v ir.Value, found verdict) {
 
 // inRange returns whether size bytes at the sum of the offsets lie within room bytes.
 func (c *checker) inRange(offsets []ir.Value, room ir.Value, size int64, short bool) ir.Value {
-	scale := int64(c.scaleOf(offsets))
+	scale := int64(c.commonScale(offsets))
 	index := c.f.Zero(ir.I64)
 	for _, x := range slices.Backward(offsets) {
 		x, factor := c.factor(x)

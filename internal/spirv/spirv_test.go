@@ -193,6 +193,15 @@ func imports(t *testing.T, data []byte) (names []string) {
 	return names
 }
 
+func TestOldAtomicsAreRelaxed(t *testing.T) {
+	for _, op := range []string{"add", "and", "or", "xor", "xchg", "min"} {
+		data := write(t, read(t, "kernel void test(global int *p) { atomic_"+op+"(p, 3); }"), everything)
+		if text := string(mustRun(t, data, "spirv-dis", "-")); !strings.Contains(text, " %uint_1 %uint_0 %uint_3") {
+			t.Errorf("atomic_%s has another scope or order:\n%s", op, text)
+		}
+	}
+}
+
 // No device here has images, pipes or queues, so their instructions are checked to be valid, both ways round.
 func TestBuiltinsBecomeInstructions(t *testing.T) {
 	for _, clang := range []struct {

@@ -2,6 +2,7 @@ package spirv
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/weftcompute/weft/internal/builtin/signature"
@@ -110,7 +111,7 @@ func (w *writer) atomicLowering(name string, f *ir.Func, params []signature.Type
 	}
 	op, fetches := strings.CutPrefix(op, "fetch_")
 	order := ir.Relaxed // in OpenCL 1
-	if fetches || strings.Contains("load store exchange flag_test_and_set flag_clear", op) {
+	if fetches || slices.Contains([]string{"load", "store", "exchange", "flag_test_and_set", "flag_clear"}, op) {
 		order = ir.SeqCst
 	}
 	// plain writes an instruction whose data are the n arguments after the pointer.

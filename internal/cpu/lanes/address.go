@@ -103,5 +103,5 @@ func (e *emitter) tryContiguous(a address, size int64, m ir.Value) (address, ir.
 // isContiguous reports whether the memory operation v touches neighbouring elements in neighbouring lanes.
 func (k *kernel) isContiguous(v ir.Value) bool {
 	s := k.shape(k.Arg(v, 0))
-	return s.fit == exact && s.stride == int64(k.accessType(v).Bytes())
+	return s.fit == exact && s.stride == int64(k.AccessType(v).Bytes())
 }

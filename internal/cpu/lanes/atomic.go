@@ -11,7 +11,7 @@ func (e *emitter) atomic(v ir.Value) {
 	for _, arg := range k.Args(v)[1:] {
 		operands = append(operands, e.value(arg))
 	}
-	result := e.newBundle(s, k.accessType(v))
+	result := e.newBundle(s, k.AccessType(v))
 	for _, c := range e.cells(s) {
 		var parts []ir.Value
 		if k.uses[v] > 0 {

@@ -59,7 +59,7 @@ func (e *emitter) load(v ir.Value) bundle {
 // eitherWay emits the access v of a cell; twice, if its lanes are likely but not
 // sure to be side by side.
 func (e *emitter) eitherWay(v ir.Value, a address, m ir.Value, parts []ir.Value, emit func(address)) {
-	size := int64(e.k.accessType(v).Bytes())
+	size := int64(e.k.AccessType(v).Bytes())
 	if s := e.k.shape(e.k.Arg(v, 0)); e.inHaste() || s.fit != likely || s.stride != size || a.stride > size {
 		emit(a)
 		return

@@ -118,7 +118,7 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 		s, cycles = varying(dimX|dimY), 8*vectorCycles
 	case op.Reads() || op.Writes():
 		p := k.shape(k.Arg(v, 0))
-		t, s, alone = k.accessType(v), varying(s.dims), memoryCycles
+		t, s, alone = k.AccessType(v), varying(s.dims), memoryCycles
 		if !m.paired[v] {
 			r, members := k.findRecord(v, rest, m.target, true)
 			for _, member := range members {

@@ -31,7 +31,7 @@ func (k *kernel) findPrivates() []ir.Value {
 			}
 			size := int64(mixed)
 			if op := k.Op(v); i == 0 && (op == ir.OpLoad || op == ir.OpStore) {
-				size = int64(k.accessType(v).Bytes())
+				size = int64(k.AccessType(v).Bytes())
 			}
 			if old := k.strides[variable]; old != 0 && old != size || size > k.Inst(v).Access().Align() {
 				size = mixed
@@ -50,14 +50,6 @@ func (k *kernel) findPrivates() []ir.Value {
 		}
 	}
 	return owner
-}
-
-// accessType returns the type that a memory operation reads or writes.
-func (k *kernel) accessType(v ir.Value) ir.Type {
-	if k.Op(v) == ir.OpStore {
-		return k.Type(k.Arg(v, 1))
-	}
-	return k.Type(v)
 }
 
 // privateSize returns the size of a variable, a multiple of its alignment.

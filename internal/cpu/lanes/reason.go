@@ -96,7 +96,7 @@ func (r *remarker) whyApart(v ir.Value) string {
 	p := r.Arg(v, 0)
 	s := r.shape(p)
 	if s.fit == exact {
-		return fmt.Sprintf("neighbouring work-items are %d bytes apart, and each takes %d", max(s.stride, -s.stride), r.accessType(v).Bytes())
+		return fmt.Sprintf("neighbouring work-items are %d bytes apart, and each takes %d", max(s.stride, -s.stride), r.AccessType(v).Bytes())
 	}
 	asBad := func(v ir.Value) bool { return r.shape(v).fit >= s.fit }
 	if read := r.trace(p, asBad, r.isRead); read != ir.None {

@@ -64,7 +64,7 @@ func (e *emitter) accessRecords(v ir.Value, rest []ir.Value) bool {
 // findRecord returns the record that v starts and its accesses in order, or nil.
 // Only with care does it look for windows.
 func (k *kernel) findRecord(v ir.Value, rest []ir.Value, target Target, care bool) (record, []ir.Value) {
-	t, op := k.accessType(v), k.Op(v)
+	t, op := k.AccessType(v), k.Op(v)
 	s, size := k.shape(k.Arg(v, 0)), int64(t.Bytes())
 	span, n := int64(target.Lanes()/halves(t)), s.stride/size
 	if span <= 1 || s.dims&dimX == 0 || t == ir.F16 || !k.Inst(v).IsPlain() || k.spins || s.fit == exact && max(s.stride, -s.stride) <= size {
@@ -86,7 +86,7 @@ func (k *kernel) findRecord(v ir.Value, rest []ir.Value, target Target, care boo
 		if !in.Op.Reads() && !in.Op.Writes() {
 			continue
 		}
-		if in.Op == op && in.IsPlain() && k.accessType(next) == t {
+		if in.Op == op && in.IsPlain() && k.AccessType(next) == t {
 			p, offset := k.SplitOffset(k.Arg(next, 0))
 			if p == base && (offset-low)%size == 0 && max(high, offset)-min(low, offset) < span*size && !slices.Contains(offsets, offset) {
 				low, high = min(low, offset), max(high, offset)
@@ -248,7 +248,7 @@ func (e *emitter) column(rows []ir.Value, field int) ir.Value {
 
 func (e *emitter) storeRecords(r record) {
 	k := e.k
-	elem := k.accessType(r.first)
+	elem := k.AccessType(r.first)
 	t, n := e.vectorType(elem), halves(elem)
 	d := k.shape(k.Arg(r.first, 0)).dims
 	values := make([]bundle, len(r.fields))

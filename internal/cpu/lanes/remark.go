@@ -68,7 +68,7 @@ func (r *remarker) private(v ir.Value) {
 
 // vectorAccess remarks on an access that is not one move of a vector, or of a scalar that all lanes share.
 func (r *remarker) vectorAccess(v ir.Value, inRecord bool) {
-	in, p, size := r.Inst(v), r.shape(r.Arg(v, 0)), int64(r.accessType(v).Bytes())
+	in, p, size := r.Inst(v), r.shape(r.Arg(v, 0)), int64(r.AccessType(v).Bytes())
 	kind := "gather"
 	switch {
 	case r.spins:
@@ -151,7 +151,7 @@ func AccountForWarps(a *ir.Account, f *ir.Func, local [3]int) {
 func (r *remarker) warpAccess(v ir.Value) {
 	const widest = 16 // a record up to this size is read whole, or its other fields are soon in the cache
 	p, space := r.shape(r.Arg(v, 0)), r.Type(r.Arg(v, 0)).Space()
-	stride, size := max(p.stride, -p.stride), int64(r.accessType(v).Bytes())
+	stride, size := max(p.stride, -p.stride), int64(r.AccessType(v).Bytes())
 	switch {
 	case r.among.Lanes == 1 || space == ir.Private || p.dims&dimX == 0:
 	case space == ir.Local:

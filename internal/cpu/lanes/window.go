@@ -30,7 +30,7 @@ func (r *record) place(lane, field int) place {
 
 // findWindows sets r.windows, if few are enough for the accesses, whose kind and type v has.
 func (k *kernel) findWindows(r *record, v ir.Value, target Target) {
-	elem := k.accessType(v)
+	elem := k.AccessType(v)
 	n := target.Lanes() / halves(elem)
 	r.pattern = k.pattern(k.Arg(v, 0), target.Lanes())
 	r.pattern.run = r.pattern.within(ir.MaxIndexStep)

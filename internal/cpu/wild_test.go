@@ -85,6 +85,31 @@ func TestFaultInSubGroups(t *testing.T) {
 	})
 }
 
+// Two accesses are not neighbours, and so share no check, if the index of one wraps round.
+func TestWrappedNeighbourStrays(t *testing.T) {
+	for _, c := range []struct {
+		body string
+		i    int
+	}{
+		{"p[i] = 1; (p + 8)[i - 1] = 2;", 0},
+		{"p[i + 1] = 1; (p + 2)[i] = 2;", -1},
+		{"p -= (long)j; p[i] = 1; p[i + 1] = 2;", -1},
+		{"p[20] = p[i] + (p + 8)[i - 1];", 0},
+	} {
+		m := build(t, "kernel void test(global uint *p, global uint *in) { uint i = in[0], j = in[1]; "+c.body+" }", clc.Options{})
+		eachBackEnd(t, func(t *testing.T, b backEnd) {
+			l := &device.Launch{
+				Grid: device.Grid{Dims: 1, Global: [3]int{1, 1, 1}},
+				Args: []device.Arg{{Bytes: make([]byte, 4*32)}, {Bytes: bytes.Repeat(bytesOf(c.i), 2)}},
+			}
+			err := load(t, b, m.Func("test")).Run(t.Context(), l)
+			if _, ok := errors.AsType[*device.Fault](err); !ok {
+				t.Errorf("%s: got %v, want a fault", c.body, err)
+			}
+		})
+	}
+}
+
 // Checks that are made once, for a loop or for neighbouring accesses, must agree with those of
 // each access, also where a counter or an index wraps round. Each 16 work-items share their ends.
 func TestSharedChecks(t *testing.T) {
@@ -144,4 +169,40 @@ func TestSharedChecks(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A test that is lifted out of loops speaks for the work-items that were active when it was made.
+// Here three loops share one, across a barrier, and most work-items leave the second early.
+func TestLiftedTestOutlivesItsRegion(t *testing.T) {
+	m := build(t, `
+		#define WALK { uint i = 0; do sum = sum * 3 + in[first + i]; while (++i != id + 1); }
+		kernel void test(global const uint *in, global uint *out, long first) {
+			int id = get_local_id(0), round = 0;
+			uint sum = 0;
+			WALK
+			barrier(CLK_LOCAL_MEM_FENCE);
+			do WALK while (++round < 40 - 4 * id);
+			WALK
+			out[id] = sum;
+		}`, clc.Options{})
+	const items, length = 64, 100
+	memory := bytes.Repeat([]byte{1}, 4*(length+items))
+	launch := func() *device.Launch {
+		return &device.Launch{
+			Grid: device.Grid{Dims: 1, Global: [3]int{items, 1, 1}, Local: [3]int{items, 1, 1}}, Checks: device.Lenient,
+			Args: []device.Arg{{Bytes: memory[:4*length]}, {Bytes: make([]byte, 4*items)}, {Bytes: binary.LittleEndian.AppendUint64(nil, length-4)}},
+		}
+	}
+	want := launch()
+	strayWrote(t, interpreted(t, m.Func("test")).Run(t.Context(), want))
+	eachBackEnd(t, func(t *testing.T, b backEnd) {
+		k := load(t, b, m.Func("test"))
+		for _, cols := range []int{1, 2, 4} {
+			got := launch()
+			err := tryRecipe(t, k, recipe{situation: k.situationOf(got), tile: lanes.Tile{Lanes: b.Lanes(), Cols: cols, Rows: 1}}, got)
+			if wrong := wrongWords(got.Args[1].Bytes, want.Args[1].Bytes); strayWrote(t, err) || wrong != nil {
+				t.Errorf("with %d columns, work-items %v read past the buffer", cols, wrong)
+			}
+		}
+	})
 }

@@ -10,8 +10,8 @@ import (
 // struct, share a check. They then stay in one block, where back ends can merge them.
 
 const (
-	runWindow = 600 // instructions in which a run is looked for
-	maxRun    = 256 // bytes
+	runReach = 600 // instructions in which a run is looked for
+	maxRun   = 256 // bytes
 )
 
 // An element is the address base + extend(index)*size, to which constants may be added.
@@ -21,7 +21,7 @@ type element struct {
 	size        int64
 }
 
-// elementOf takes p apart. If its index wraps round, p is elsewhere, and outside any narrow object.
+// elementOf takes p apart.
 func (c *checker) elementOf(p ir.Value) (at element, offset int64) {
 	f := c.f
 	if at.base, offset = f.SplitOffset(p); f.Op(at.base) != ir.OpPtrAdd || !c.Narrow {
@@ -31,6 +31,10 @@ func (c *checker) elementOf(p ir.Value) (at element, offset int64) {
 		return element{base: at.base}, offset
 	}
 	if op := f.Op(at.index); (op == ir.OpSExt || op == ir.OpZExt) && f.Type(f.Arg(at.index, 0)) == ir.I32 {
+		// An index that wraps round is told by its range only if it counts whole elements from a root.
+		if _, before := c.chain(f.Arg(at.base, 0)); len(before) > 0 || offset < 0 || offset >= at.size {
+			return element{base: at.base}, offset
+		}
 		at.index, at.extend = f.Arg(at.index, 0), op
 	}
 	var n int64
@@ -51,7 +55,7 @@ func (c *checker) findRun(v ir.Value, rest []ir.Value, verdicts []verdict) (run 
 	}
 	first, start := c.elementOf(f.Arg(v, 0))
 	run, size = []ir.Value{v}, accessSize(f, v)
-	for i, next := range rest[:min(len(rest), runWindow)] {
+	for i, next := range rest[:min(len(rest), runReach)] {
 		if joins(next) {
 			if at, offset := c.elementOf(f.Arg(next, 0)); at == first && uint64(offset-start) < maxRun {
 				run, size, reach = append(run, next), max(size, offset-start+accessSize(f, next)), i+1

@@ -124,7 +124,7 @@ const (
 	OpBound     // Sub is a Bound and Aux the object that it is about; i64, or i32 where that is known to hold it
 	OpFault     // i64 detail; tells the host of the Fault in Sub, at Pos, and goes on; Aux is as that says
 	OpSpaceOf   // the Space that a generic pointer leads into, as an i32; Global also for constants and null
-	OpUnanimous // whether an i1 holds for this work-item and for any others that the target runs in step with it
+	OpUnanimous // whether an i1 holds for all that run in step with this work-item; it may be hoisted, but not sunk
 	OpFence     // Aux is an Access
 	OpBarrier   // waits for the work-group and orders its local and global memory
 

@@ -192,6 +192,7 @@ func (w *walk) staysBelow(x line, count ir.Value) ir.Value {
 	return w.Cmp(ir.ULT, w.Resize(w.last, t, false), w.Resize(trips, t, false))
 }
 
+// isExact returns whether none of the lines that x extends wraps round. Their limit leaves room for a step.
 func (w *walk) isExact(x line) ir.Value {
 	exact := w.f.Bool(true)
 	for _, narrow := range x.widens {

@@ -4,8 +4,8 @@ import "github.com/weftcompute/weft/internal/ir"
 
 // A group whose rows would leave much of a vector empty can run as one long row.
 
-// fold has f find its local ids in one row, and returns the size of that.
-func fold(f *ir.Func, local [3]int) [3]int {
+// foldGroup has f find its local ids in one row, and returns the size of that.
+func foldGroup(f *ir.Func, local [3]int) [3]int {
 	below := [3]int{1, local[0], local[0] * local[1]}
 	for block := range f.Blocks {
 		b := ir.Builder{F: f, Block: ir.Block(block)}

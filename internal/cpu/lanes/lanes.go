@@ -82,10 +82,10 @@ func plan(f *ir.Func, opts Options) (*kernel, error) {
 	switch share := opts.Target.Lanes() / local[0]; {
 	case subGroups || share < 2 || local[1]*local[2] == 1:
 	case share >= 4 || opts.Tile.Lanes > 1 && opts.Tile.Rows == 1:
-		local = fold(f, local)
+		local = foldGroup(f, local)
 	case !opts.Quick && opts.Tile.Lanes == 0:
 		twin := f.Clone()
-		folded, err := planFor(twin, fold(twin, local), false, opts)
+		folded, err := planFor(twin, foldGroup(twin, local), false, opts)
 		plain, plainErr := planFor(f, local, false, opts)
 		if plainErr != nil || err == nil && folded.cycles < plain.cycles {
 			return folded, err

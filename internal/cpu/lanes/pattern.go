@@ -13,7 +13,7 @@ import (
 type pattern struct {
 	offsets [maxLanes]int64
 	run     int // a power of two
-	zeros   int // how many low bits of each base are; with all, the offsets are the values
+	zeros   int // low bits that are zero in each base; if all are, the offsets are the values
 }
 
 // patterns finds them on demand.

@@ -24,8 +24,8 @@ type record struct {
 }
 
 const (
-	// recordWindow is how far in a block the accesses to one record are looked for.
-	recordWindow = 400
+	// recordReach is how far in a block the accesses to one record are looked for.
+	recordReach = 400
 	// minScattered is the fewest fields for which scattered records are loaded one by one.
 	minScattered = 3
 )
@@ -81,7 +81,7 @@ func (k *kernel) findRecord(v ir.Value, rest []ir.Value, target Target, care boo
 	}
 	base, low := k.SplitOffset(k.Arg(v, 0))
 	high, members, offsets := low, []ir.Value{v}, []int64{low}
-	for _, next := range rest[:min(len(rest), recordWindow)] {
+	for _, next := range rest[:min(len(rest), recordReach)] {
 		in := k.Inst(next)
 		if !in.Op.Reads() && !in.Op.Writes() {
 			continue

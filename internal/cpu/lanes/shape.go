@@ -169,7 +169,7 @@ func (k *kernel) shapeOf(v ir.Value) shape {
 		return varying(1 << in.Aux)
 	case ir.OpUnanimous:
 		if k.shapes[args[0]].dims != 0 {
-			return varying(dimZ) // which no tile spans
+			return varying(dimZ) // the same within a tile, but not between tiles
 		}
 	case ir.OpAlloca:
 		return shape{allDims, exact, k.strides[v]}

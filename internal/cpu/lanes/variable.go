@@ -194,6 +194,8 @@ func (e *emitter) planValues() {
 		e.recomputed[v] = e.recomputed[v] || in.Op == ir.OpQuery || in.Op == ir.OpBound || in.Op == ir.OpAlloca || e.isLazy(v)
 		switch {
 		case k.shape(v).dims == 0 || in.Op == ir.OpQuery || in.Op == ir.OpAlloca:
+		case in.Op == ir.OpUnanimous: // made again under a smaller mask, it would not speak for all its users
+			cost[v] = maxRecompute + 1
 		case !in.Op.IsPure() || in.Op == ir.OpFreeze || e.tiles == 1 && e.isVector(k.shape(v)) && in.Type != ir.I1:
 			cost[v] = maxRecompute + 1
 		default:

@@ -14,7 +14,11 @@ func (e *emitter) compute(v ir.Value) bundle {
 	case ir.OpAlloca:
 		return e.privateAddress(v)
 	case ir.OpUnanimous:
-		return e.reshape(e.single(e.all(e.value(e.k.Arg(v, 0)))), e.k.shape(v))
+		cond := e.value(e.k.Arg(v, 0))
+		if e.diverges(cond.dims) {
+			cond = e.single(e.all(cond))
+		}
+		return e.reshape(cond, e.k.shape(v))
 	case ir.OpSpaceOf:
 		return e.spaceOf(v)
 	}

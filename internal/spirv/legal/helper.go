@@ -123,14 +123,14 @@ func (l *legaliser) blockLoop(op ir.Op, flags ir.Flags, align int64, args []oper
 			first, step = b.Select(ahead, b.Imm(ir.OpSub, n, width), first), b.Select(ahead, f.Int(size, -width), step)
 		}
 		loop(b, []ir.Value{first, n}, func(now []ir.Value) ([]ir.Value, ir.Value) {
-			byteAt := func(p ir.Value) ir.Value {
+			at := func(p ir.Value) ir.Value {
 				return b.Emit(ir.Inst{Op: ir.OpGEP, Type: f.Type(p), Aux: uint32(ir.I8)}, p, now[0])
 			}
 			data := x
 			if op == ir.OpMemCopy {
-				data = b.Emit(ir.Inst{Op: ir.OpLoad, Type: unit, Flags: flags, Aux: uint32(ir.Aligned(width))}, byteAt(x))
+				data = b.Emit(ir.Inst{Op: ir.OpLoad, Type: unit, Flags: flags, Aux: uint32(ir.Aligned(width))}, at(x))
 			}
-			b.Emit(ir.Inst{Op: ir.OpStore, Flags: flags, Aux: uint32(ir.Aligned(width))}, byteAt(to), data)
+			b.Emit(ir.Inst{Op: ir.OpStore, Flags: flags, Aux: uint32(ir.Aligned(width))}, at(to), data)
 			left := b.Imm(ir.OpSub, now[1], width)
 			return []ir.Value{b.Binary(ir.OpAdd, now[0], step), left}, b.Cmp(ir.NE, left, f.Zero(size))
 		})

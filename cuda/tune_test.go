@@ -104,6 +104,7 @@ func TestRandomTunedKernels(t *testing.T) {
 			check(t, err)
 
 			r := base.recipe
+			r.effort = opt.Hot
 			for i, p := range k.flat.Params {
 				if k.flat.Type(p.Value).IsInt() {
 					r.values = append(r.values, opt.Value{Param: i, Bits: bitsOf(&l.Args[i])})

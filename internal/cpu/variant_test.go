@@ -292,9 +292,7 @@ func TestContestTriesOtherGroups(t *testing.T) {
 		v := k.variants.list[0]
 		v.spent = time.Hour
 		for _, c := range v.special {
-			if sizes[c.best.local] = true; c.rival.code != nil {
-				sizes[c.rival.local], c.best.time = true, time.Hour
-			}
+			sizes[c.best.local], c.best.time = true, time.Hour // so that any rival wins
 		}
 	}
 	if len(sizes) != 2 {

@@ -112,9 +112,9 @@ func (b *Builder) foldOperands(in *Inst, x, y Value) Value {
 		}
 	}
 	// C's &, | and ^ of conditions stay conditions, which a vector keeps in masks.
-	if p, q := f.insts[x], f.insts[y]; op >= OpAnd && op <= OpXor && p.Op == OpZExt && q.Op == OpZExt &&
+	if p, q := f.insts[x], f.insts[y]; op >= OpAnd && op <= OpXor && (p.Op == OpZExt || p.Op == OpSExt) && q.Op == p.Op &&
 		f.Type(p.arg[0]) == I1 && f.Type(q.arg[0]) == I1 {
-		return b.Op(OpZExt, in.Type, b.Binary(op, p.arg[0], q.arg[0]))
+		return b.Op(p.Op, in.Type, b.Binary(op, p.arg[0], q.arg[0]))
 	}
 	if op == OpSub {
 		return b.foldSub(x, y)

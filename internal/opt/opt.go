@@ -42,6 +42,7 @@ var passes = [...]Pass{
 	{"thread", thread},
 	{"ifconvert", ifConvert},
 	{"rotate", rotate},
+	{"recount", recount},
 	{"unroll", unroll},
 	{"forward", forward},
 	{"hoist", hoist},
@@ -117,6 +118,7 @@ func Restructure(f *ir.Func) {
 		e.run("ifconvert", "simplify", "sweep", "tidy", "ifconvert")
 		e.runThen("thread", "ifconvert")
 		e.runThen("rotate", "sweep", "tidy")
+		e.runThen("recount", "simplify", "sweep", "tidy")
 		for range maxRounds {
 			if !e.runThen("unroll", "tidy", "simplify", "sweep") {
 				break

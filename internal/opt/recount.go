@@ -1,0 +1,171 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/weftcompute/weft/internal/analysis"
+	"github.com/weftcompute/weft/internal/ir"
+)
+
+// recount makes a rotated loop from a to a+n count from zero to n. Its trips are
+// then plainly the same for all work-items, whatever a is, and may be a constant.
+func recount(e *editor) {
+	if len(e.forest().All) == 0 {
+		return
+	}
+	e.Reset()
+	for _, l := range e.loops.All {
+		if preds := e.cfg.Preds(l.Header); len(preds) == 2 {
+			for _, c := range e.conditions(preds[1], l.Header) {
+				e.recountBy(l, c)
+			}
+		}
+	}
+	e.substitute()
+}
+
+// A condition says that "x pred y" holds when the comparison test has the value holds.
+type condition struct {
+	test  ir.Value
+	holds bool
+	pred  ir.Pred
+	x, y  ir.Value
+}
+
+func (c condition) swapped() condition {
+	c.pred, c.x, c.y = c.pred.Swapped(), c.y, c.x
+	return c
+}
+
+// conditions returns some that hold on an edge, each both ways round.
+func (e *editor) conditions(from, to ir.Block) (all []condition) {
+	f, succs := e.f, e.f.Blocks[from].Succs
+	if len(succs) != 2 || succs[0] == succs[1] {
+		return nil
+	}
+	holds := succs[0] == to
+	var visit func(v ir.Value, depth int)
+	visit = func(v ir.Value, depth int) {
+		switch in := f.Inst(v); {
+		case in.Op == ir.OpICmp:
+			c := condition{v, holds, in.Pred(), f.Arg(v, 0), f.Arg(v, 1)}
+			if !holds {
+				c.pred = c.pred.Inverse()
+			}
+			all = append(all, c, c.swapped())
+		case depth > 0 && (in.Op == ir.OpAnd && holds || in.Op == ir.OpOr && !holds):
+			visit(f.Arg(v, 0), depth-1)
+			visit(f.Arg(v, 1), depth-1)
+		}
+	}
+	visit(f.Arg(f.Terminator(from), 0), 2)
+	return all
+}
+
+// recountBy changes the counter of l that c, a condition of going round again, sets a limit to.
+func (e *editor) recountBy(l *analysis.Loop, c condition) {
+	f, preds := e.f, e.cfg.Preds(l.Header)
+	p, next, limit := c.pred, c.x, c.y
+	if f.Op(next) != ir.OpAdd || e.loops.Contains(l, f.Inst(limit).Block) {
+		return
+	}
+	phi, t := f.Arg(next, 0), f.Type(next)
+	step, _ := f.ConstInt(f.Arg(next, 1))
+	if step <= 0 || step > maxCounterStep || !slices.Contains(f.Phis(l.Header), phi) || f.PhiArg(phi, preds[1]) != next || e.resolve(phi) != phi {
+		return
+	}
+	start := f.PhiArg(phi, preds[0])
+	var length sum
+	length.add(f, limit, 1, maxSumDepth)
+	length.add(f, start, -1, maxSumDepth)
+	// A counter that lands on its limit cannot wrap round on the way.
+	lands := step == 1 || len(length.terms) == 0 && ir.Truncate(uint64(length.constant), t.Bits())%uint64(step) == 0
+	safe := (p == ir.SLT || p == ir.ULT) && lands || (p == ir.SLT || p == ir.SLE) && f.Inst(next).Flags&ir.NSW != 0
+	if !length.cancelled || p != ir.NE && (!safe || !e.holdsOnEntry(l, p, start, limit)) {
+		return
+	}
+
+	e.Pos = f.Inst(c.test).Pos
+	n := f.Int(t, length.constant)
+	e.Reset()
+	e.before(preds[0], func() {
+		for _, x := range length.terms {
+			n = e.Binary(ir.OpAdd, e.Imm(ir.OpMul, x.value, x.times), n)
+		}
+	})
+	count := f.New(ir.Inst{Op: ir.OpPhi, Type: t})
+	counter := f.New(ir.Inst{Op: ir.OpAdd, Type: t, Pos: e.Pos}, start, count)
+	counted := f.New(ir.Inst{Op: ir.OpAdd, Type: t, Pos: e.Pos}, count, f.Int(t, step))
+	f.AddIncoming(count, f.Zero(t), preds[0])
+	f.AddIncoming(count, counted, preds[1])
+	header := &f.Blocks[l.Header]
+	header.Insts = slices.Insert(header.Insts, len(f.Phis(l.Header)), count, counter, counted)
+	for _, v := range [...]ir.Value{count, counter, counted} {
+		f.Inst(v).Block = l.Header
+	}
+	if p.IsSigned() {
+		p -= ir.SGT - ir.UGT
+	}
+	if !c.holds {
+		p = p.Inverse()
+	}
+	f.Set(c.test, ir.Inst{Op: ir.OpICmp, Sub: uint8(p), Type: ir.I1, Pos: e.Pos}, counted, n)
+	e.to.set(phi, counter)
+	e.changed = true
+}
+
+// holdsOnEntry reports whether l is entered only if "x p y".
+func (e *editor) holdsOnEntry(l *analysis.Loop, p ir.Pred, x, y ir.Value) bool {
+	f := e.f
+	from, to := e.cfg.Preds(l.Header)[0], l.Header
+	if above := e.cfg.Preds(from); len(f.Blocks[from].Succs) == 1 && len(above) == 1 {
+		from, to = above[0], from
+	}
+	return e.Range(x).Always(p, e.Range(y)) || slices.ContainsFunc(e.conditions(from, to), func(c condition) bool {
+		return c.pred == p && c.x == x && c.y == y
+	})
+}
+
+// A sum is a constant plus multiples of values, in wrapping arithmetic.
+type sum struct {
+	constant  int64
+	terms     []term
+	cancelled bool // a term has dropped out
+}
+
+type term struct {
+	value ir.Value
+	times int64
+}
+
+const maxSumDepth = 4
+
+func (s *sum) add(f *ir.Func, v ir.Value, times int64, depth int) {
+	if c, ok := f.ConstInt(v); ok {
+		s.constant += times * c
+		return
+	}
+	if op, args := f.Op(v), f.Args(v); depth > 0 && len(args) == 2 {
+		switch c, isConst := f.ConstInt(args[1]); {
+		case op == ir.OpAdd || op == ir.OpSub:
+			s.add(f, args[0], times, depth-1)
+			if op == ir.OpSub {
+				times = -times
+			}
+			s.add(f, args[1], times, depth-1)
+			return
+		case op == ir.OpMul && isConst:
+			s.add(f, args[0], times*c, depth-1)
+			return
+		case op == ir.OpShl && isConst && c >= 0 && c < int64(f.Type(v).Bits()):
+			s.add(f, args[0], times<<c, depth-1)
+			return
+		}
+	}
+	i := slices.IndexFunc(s.terms, func(x term) bool { return x.value == v })
+	if i < 0 {
+		s.terms = append(s.terms, term{v, times})
+	} else if s.terms[i].times += times; s.terms[i].times == 0 {
+		s.terms, s.cancelled = slices.Delete(s.terms, i, i+1), true
+	}
+}

@@ -63,6 +63,7 @@ func (k *kernel) translate(r recipe) (c *code, err error) {
 func (k *kernel) versions(r recipe, c *code) (out lanes.Kernel) {
 	f := k.flat.Clone()
 	facts := opt.Facts{Local: r.local, Dims: r.dims, NoOffset: r.noOffset, Ragged: r.ragged, Narrow: r.narrow, NoAlias: r.noAlias}
+	facts.Alone = r.tile.Lanes == 1
 	if r.quick {
 		facts.Effort = opt.Quick
 	} else if r.values != nil {

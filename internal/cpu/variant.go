@@ -83,8 +83,9 @@ type entrant struct {
 	time time.Duration // the least
 }
 
-// trialRuns is how often each entrant runs; the first time, caches are cold.
-const trialRuns = 2
+// The entrants take turns, so that a busy spell of the machine slows both. The first time, caches are cold.
+// margins[n] is the factor between their times that settles a contest after n+1 turns each.
+var margins = [...]float64{2, 1.15, 1}
 
 // choose returns the code for a launch, and how long one thread would take over it.
 func (v *variant) choose(k *kernel, j *job, items float64) (c *code, expected time.Duration, err error) {
@@ -142,7 +143,7 @@ func (v *variant) improve(k *kernel, j *job, items float64, expected time.Durati
 // enter returns the code that is to run next in a contest.
 func (v *variant) enter(c *contest, k *kernel, j *job) (*code, error) {
 	regroups := c.otherSize != [3]int{} && c.otherSize != c.best.local
-	if c.rival.code == nil && c.best.runs >= trialRuns && (regroups || len(c.untried) > 0) && v.spent > v.compiling {
+	if c.rival.code == nil && c.best.runs > 0 && (regroups || len(c.untried) > 0) && v.spent > v.compiling {
 		r := recipe{values: c.values}
 		if regroups {
 			r.local, c.otherSize = c.otherSize, [3]int{}
@@ -153,9 +154,12 @@ func (v *variant) enter(c *contest, k *kernel, j *job) (*code, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.rival = entrant{code: rival}
+		c.best, c.rival = entrant{code: c.best.code}, entrant{code: rival}
 	}
-	return cmp.Or(c.rival.code, c.best.code), nil
+	if c.rival.code != nil && c.rival.runs <= c.best.runs {
+		return c.rival.code, nil
+	}
+	return c.best.code, nil
 }
 
 func (c *contest) record(ran *code, took time.Duration) {
@@ -164,15 +168,17 @@ func (c *contest) record(ran *code, took time.Duration) {
 			e.runs, e.time = e.runs+1, min(cmp.Or(e.time, took), took)
 		}
 	}
-	if c.rival.runs >= trialRuns || c.rival.time > 2*c.best.time {
-		if c.rival.time < c.best.time {
-			if c.rival.local != c.best.local {
-				c.untried = c.rival.tiles[1:]
-			}
-			c.best = c.rival
-		}
-		c.rival = entrant{}
+	turns := min(c.best.runs, c.rival.runs, len(margins))
+	if turns == 0 || float64(max(c.best.time, c.rival.time)) < margins[turns-1]*float64(min(c.best.time, c.rival.time)) {
+		return
 	}
+	if c.rival.time < c.best.time {
+		if c.rival.local != c.best.local {
+			c.untried = c.rival.tiles[1:]
+		}
+		c.best = c.rival
+	}
+	c.rival = entrant{}
 }
 
 // noteValues sets v.values.

@@ -132,19 +132,20 @@ func TestContestKeepsTheFaster(t *testing.T) {
 		times []time.Duration // the rival's; the first code takes 10 units
 		wins  bool
 	}{
-		{"faster once warm", 64, []time.Duration{15 * unit, 9 * unit}, true},
-		{"slower", 64, []time.Duration{11 * unit, 11 * unit}, false},
+		{"faster once warm", 64, []time.Duration{15 * unit, 8 * unit}, true},
+		{"a little faster", 64, []time.Duration{11 * unit, 11 * unit, 9 * unit}, true},
+		{"slower", 64, []time.Duration{12 * unit, 12 * unit}, false},
 		{"far slower", 64, []time.Duration{21 * unit}, false},
 		{"on another grid", 128, []time.Duration{unit}, false},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			r := rehearse(t)
 			c := r.heat(1)
-			c.best.time, c.untried = 10*unit, []lanes.Tile{{Lanes: 1, Cols: 1, Rows: 1}}
-			first := r.launch(64, 1, 10*unit)
+			first := c.best.code
+			c.untried = []lanes.Tile{{Lanes: 1, Cols: 1, Rows: 1}}
 			for _, took := range tc.times {
-				if r.launch(tc.items, 1, took) == first {
-					t.Fatal("the rival did not get its turn")
+				if r.launch(tc.items, 1, took) == first || r.launch(tc.items, 1, 10*unit) != first {
+					t.Fatal("the two did not take turns")
 				}
 			}
 			if won := r.launch(64, 1, unit) != first; won != tc.wins || c.rival.code != nil {
@@ -292,7 +293,9 @@ func TestContestTriesOtherGroups(t *testing.T) {
 		v := k.variants.list[0]
 		v.spent = time.Hour
 		for _, c := range v.special {
-			sizes[c.best.local], c.best.time = true, time.Hour // so that any rival wins
+			if sizes[c.best.local] = true; c.rival.code != nil {
+				sizes[c.rival.local], c.rival.time = true, 1 // so that it wins
+			}
 		}
 	}
 	if len(sizes) != 2 {

@@ -150,13 +150,24 @@ func (c *checker) judge() []verdict {
 			}
 			verdicts[v] = unproved
 			root, offsets := c.chain(f.Arg(v, 0))
-			if o := c.origin(root); o > 0 && !c.isForbidden(v, int(o-1)) {
-				if at, ok := c.places[root]; ok {
-					offsets = append(offsets, at.offset)
-				}
+			at, chosen := c.places[root]
+			if chosen {
+				offsets = append(offsets, at.offset)
+			}
+			objects := at.among
+			if o := c.origin(root); o > 0 {
+				objects = []int{int(o - 1)}
+			}
+			if objects != nil && !slices.ContainsFunc(objects, func(o int) bool { return c.isForbidden(v, o) }) {
 				p.ask(b)
 				p.prove(func() bool {
-					verdicts[v] = c.verdict(p, int(o-1), offsets, size)
+					verdicts[v] = safe
+					for _, o := range objects {
+						verdicts[v] = min(verdicts[v], c.verdict(p, o, offsets, size))
+					}
+					if verdicts[v] == nearby && slices.ContainsFunc(objects, c.hasBefore) {
+						verdicts[v] = unproved
+					}
 					if c.Exact && len(p.pending) > 0 {
 						verdicts[v] = unproved
 					}
@@ -190,7 +201,7 @@ func (c *checker) verdict(p *prover, object int, offsets []ir.Value, size int64)
 	}
 	// Cut to 32 bits, an index in this range is within a narrow object only if it was before.
 	scale := c.commonScale(offsets)
-	if c.Narrow && !c.hasBefore(object) && p.within(offset, between((ir.MaxNarrowObject-1<<32)<<scale, (1<<32-1)<<scale)) {
+	if c.Narrow && p.within(offset, between((ir.MaxNarrowObject-1<<32)<<scale, (1<<32-1)<<scale)) {
 		return nearby
 	}
 	return unproved

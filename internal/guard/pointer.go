@@ -1,6 +1,10 @@
 package guard
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"slices"
+
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // An object is one more than an index into Result.Objects, or one of these.
 type object int32
@@ -16,6 +20,7 @@ type place struct {
 	base, offset ir.Value // the pointer that the kernel was given, and the distance from it
 	before, size ir.Value // as in ir.Bound
 	index        ir.Value // into Result.Objects
+	among        []int    // the values that index can have, or nil
 }
 
 func (p *place) fields() [5]*ir.Value {
@@ -90,6 +95,30 @@ func (c *checker) followChoices() (chosen []ir.Value) {
 	return kept
 }
 
+// maxChoices bounds the pointers that are looked at to find the objects of a chosen one.
+const maxChoices = 16
+
+// candidates returns the objects that a root may point into, or nil if they are not
+// known or many, and whether it may have moved from the pointer that the kernel was given.
+func (c *checker) candidates(root ir.Value) (objects []int, moved bool) {
+	roots := []ir.Value{root}
+	for i := 0; i < len(roots); i++ {
+		if len(roots)+len(c.choices(roots[i])) > maxChoices || c.origin(roots[i]) == unknown {
+			return nil, true
+		}
+		if c.choices(roots[i]) == nil {
+			objects = append(objects, int(c.origin(roots[i])-1))
+		}
+		for _, p := range c.choices(roots[i]) {
+			from, offsets := c.chain(p)
+			if moved = moved || len(offsets) > 0; !slices.Contains(roots, from) {
+				roots = append(roots, from)
+			}
+		}
+	}
+	return objects, moved
+}
+
 // addPlaces gives each chosen pointer phis or selects for its place.
 func (c *checker) addPlaces(chosen []ir.Value) {
 	f := c.f
@@ -100,6 +129,14 @@ func (c *checker) addPlaces(chosen []ir.Value) {
 			if *field = f.New(ir.Inst{Op: ir.OpPhi, Type: ir.I64}); i == 0 {
 				f.Inst(*field).Type = f.Type(v)
 			}
+		}
+		// Buffers that take turns need little more than their sizes.
+		var moved bool
+		if p.among, moved = c.candidates(v); !moved {
+			p.offset = f.Zero(ir.I64)
+		}
+		if p.among != nil && !slices.ContainsFunc(p.among, c.hasBefore) {
+			p.before = f.Zero(ir.I64)
 		}
 		c.places[v] = p
 	}
@@ -123,6 +160,9 @@ func (c *checker) definePlace(v ir.Value, p place) {
 		yes, no = c.placeOf(f.Arg(v, 1)), c.placeOf(f.Arg(v, 2))
 	}
 	for i, field := range p.fields() {
+		if f.Op(*field) == ir.OpConst {
+			continue
+		}
 		if f.Op(v) == ir.OpSelect {
 			f.Set(*field, ir.Inst{Op: ir.OpSelect, Type: f.Type(*field)}, f.Arg(v, 0), *yes.fields()[i], *no.fields()[i])
 		}
@@ -142,7 +182,9 @@ func (c *checker) feedPlace(phi ir.Value, from ir.Block) {
 	if to, ok := c.places[phi]; ok {
 		p := c.placeOf(c.f.PhiArg(phi, from))
 		for i, field := range to.fields() {
-			c.f.AddIncoming(*field, *p.fields()[i], from)
+			if c.f.Op(*field) != ir.OpConst {
+				c.f.AddIncoming(*field, *p.fields()[i], from)
+			}
 		}
 	}
 }

@@ -10,16 +10,17 @@ import (
 const maxSpeculated = 10
 
 // ifConvert turns branches round a little pure code into selects, and chains of
-// && and || into one branch.
+// && and || into one branch. A work-item that runs alone keeps its chains: which
+// test ended one helps the processor to predict the branches after it.
 func ifConvert(e *editor) {
 	f := e.f
 	if len(f.Blocks) < 3 {
 		return
 	}
-	c := converter{e, e.countPreds()}
+	c, chains := converter{e, e.countPreds()}, !f.Attrs.Has(aloneAttr)
 	e.Reset()
 	for _, b := range slices.Backward(e.flow().Order) { // inner branches first
-		for len(f.Blocks[b].Succs) == 2 && (c.diamond(b) || c.chain(b, 0) || c.chain(b, 1)) {
+		for len(f.Blocks[b].Succs) == 2 && (c.diamond(b) || chains && (c.chain(b, 0) || c.chain(b, 1))) {
 			e.changed = true
 			// Longer blocks are left to tidy, which joins a row of them in linear time.
 			if succs := f.Blocks[b].Succs; len(succs) == 1 && c.preds[succs[0]] == 1 && len(f.Blocks[succs[0]].Insts) <= 4*maxSpeculated {

@@ -23,6 +23,7 @@ type Facts struct {
 	NoAlias bool // no buffer that is written overlaps another
 	Values  []Value
 	Effort  Effort
+	Alone   bool // work-items run one at a time, so that branches can be predicted
 }
 
 // An Effort says how much code, and so compiling, a variant is worth.
@@ -40,11 +41,12 @@ type Value struct {
 	Bits  uint64
 }
 
-// The attributes by which Optimise learns of Facts.Narrow and Facts.Effort.
+// The attributes by which Optimise learns of Facts.Narrow, Facts.Effort and Facts.Alone.
 const (
 	narrowAttr = "weft-narrow"
 	quickAttr  = "weft-quick"
 	hotAttr    = "weft-hot"
+	aloneAttr  = "weft-alone"
 )
 
 // Specialise builds facts into f, which is in the flat form. It leaves no
@@ -81,7 +83,12 @@ func (s *specialiser) declare() {
 	if s.Local == [3]int{} {
 		s.Local = f.ReqdGroupSize
 	}
-	f.Attrs = slices.DeleteFunc(slices.Clone(f.Attrs), func(a ir.Attr) bool { return a.Key == narrowAttr || a.Key == quickAttr || a.Key == hotAttr }) // a source can claim them
+	f.Attrs = slices.DeleteFunc(slices.Clone(f.Attrs), func(a ir.Attr) bool {
+		return slices.Contains([]string{narrowAttr, quickAttr, hotAttr, aloneAttr}, a.Key) // a source can claim them
+	})
+	if s.Alone {
+		f.Attrs = append(f.Attrs, ir.Attr{Key: aloneAttr, Quoted: true})
+	}
 	if s.Effort != Usual {
 		f.Attrs = append(f.Attrs, ir.Attr{Key: [...]string{Quick: quickAttr, Hot: hotAttr}[s.Effort], Quoted: true})
 	}

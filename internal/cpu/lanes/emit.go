@@ -11,6 +11,7 @@ type emitter struct {
 	target  Target
 	globals []uint64
 	quick   bool
+	dims    int // of the grid
 
 	open   []ir.Block // the blocks that dominate the current one
 	isOpen []bool
@@ -70,7 +71,7 @@ func emit(versions []*kernel, launchTest, groupTest *guard.Test, opts Options) *
 	f := m.NewFunc(versions[0].Name, m.Types.Func(ir.I32, anyPtr))
 	f.Grow(4 * versions[0].NumValues())
 	e := &emitter{
-		Builder: ir.Builder{F: f, Fold: true}, target: opts.Target, globals: opts.Globals, quick: opts.Quick,
+		Builder: ir.Builder{F: f, Fold: true}, target: opts.Target, globals: opts.Globals, quick: opts.Quick, dims: opts.Dims,
 		frame: f.Params[0].Value, words: map[frameKey]ir.Value{}, locals: map[uint32]ir.Value{}, guesses: map[uint32]ir.Value{},
 	}
 	e.Dominates = func(a, _ ir.Block) bool { return e.isOpen[a] }
@@ -83,7 +84,7 @@ func emit(versions []*kernel, launchTest, groupTest *guard.Test, opts Options) *
 	e.in(e.end, func() { e.Ret(f.Int(ir.I32, Ran)) })
 	e.scratch = e.memory(slots*slotBytes, vectorAlign)
 	e.start(body)
-	e.eachGroup(opts.Dims, func() {
+	e.eachGroup(func() {
 		if len(versions) == 1 {
 			e.group(versions[0])
 		} else {
@@ -173,10 +174,10 @@ func (e *emitter) wipe(x extent) {
 }
 
 // eachGroup emits the loops that take chunks of groups and run body for each.
-func (e *emitter) eachGroup(dims int, body func()) {
+func (e *emitter) eachGroup(body func()) {
 	total, chunk := e.frameWord(ir.I64, FrameGroups), e.frameWord(ir.I64, FrameChunk)
 	var counts, ids [3]ir.Value
-	for d := range dims {
+	for d := range e.dims {
 		counts[d], ids[d] = e.frameQuery(ir.I64, ir.NumGroups, d), e.alloca(ir.I64, 0)
 	}
 	word, zero := natural(ir.I64), e.F.Zero(ir.I64)
@@ -186,21 +187,21 @@ func (e *emitter) eachGroup(dims int, body func()) {
 		end := e.Binary(ir.OpUMin, e.Binary(ir.OpAdd, first, chunk), total)
 		e.when(e.Cmp(ir.ULT, first, total), func() {
 			rest := first
-			for d := range dims - 1 {
+			for d := range e.dims - 1 {
 				e.Store(ids[d], e.Binary(ir.OpURem, rest, counts[d]), word)
 				rest = e.Binary(ir.OpUDiv, rest, counts[d])
 			}
-			e.Store(ids[dims-1], rest, word)
+			e.Store(ids[e.dims-1], rest, word)
 			e.iterate(e.Binary(ir.OpSub, end, first), func(left ir.Value) (next, again ir.Value) {
 				e.groupID = [3]ir.Value{zero, zero, zero}
-				for d := range dims {
+				for d := range e.dims {
 					e.groupID[d] = e.Load(ir.I64, ids[d], word)
 				}
 				body()
 				carry := e.F.Int(ir.I64, 1)
-				for d := range dims {
+				for d := range e.dims {
 					id := e.Binary(ir.OpAdd, e.groupID[d], carry)
-					if d < dims-1 {
+					if d < e.dims-1 {
 						wraps := e.Cmp(ir.EQ, id, counts[d])
 						id, carry = e.Select(wraps, zero, id), e.Op(ir.OpZExt, ir.I64, wraps)
 					}

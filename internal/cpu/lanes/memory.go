@@ -1,6 +1,9 @@
 package lanes
 
-import "github.com/weftcompute/weft/internal/ir"
+import (
+	"github.com/weftcompute/weft/internal/analysis"
+	"github.com/weftcompute/weft/internal/ir"
+)
 
 // access emits the memory operation v, which rest follows in its block.
 func (e *emitter) access(v ir.Value, rest []ir.Value) {
@@ -107,21 +110,39 @@ func (e *emitter) storeVector(p, x, m ir.Value) {
 	e.Emit(ir.Inst{Op: ir.OpMaskedStore, Aux: uint32(ir.Aligned(1))}, p, x, m)
 }
 
-// prefetchDistance is how many work-items ahead a stream is fetched.
-const prefetchDistance = 512
+// How many work-items ahead a stream is fetched: a single one, and each of the many that a loop visits.
+const (
+	streamDistance = 512
+	columnDistance = 128
+)
 
 // prefetch follows v's access of a vector at p, if later groups will go on from there.
 // The processor's own guesses stop at each page, and lose track of several streams.
 func (e *emitter) prefetch(v, p ir.Value, t ir.Type) {
-	k := e.k
-	if l := k.loops.Of(k.Inst(v).Block); e.inHaste() || k.Type(k.Arg(v, 0)).Space() != ir.Global || l != nil && !k.isGridStride(l) {
+	k, distance := e.k, streamDistance
+	if e.inHaste() || k.Type(k.Arg(v, 0)).Space() != ir.Global {
 		return
 	}
-	p = e.Offset(p, int64(prefetchDistance*t.Elem().Bytes()))
+	if l := k.loops.Of(k.Inst(v).Block); l != nil && !k.isGridStride(l) {
+		if distance = columnDistance; !k.walksColumn(v, l, e.dims) {
+			return
+		}
+	}
+	p = e.Offset(p, int64(distance*t.Elem().Bytes()))
 	if base, offset := e.F.SplitOffset(p); !e.prefetched[line{base, offset / cacheLine}] {
 		e.prefetched[line{base, offset / cacheLine}] = true
 		e.Emit(ir.Inst{Op: ir.OpPrefetch}, p)
 	}
+}
+
+// walksColumn reports whether v, in the loop l, goes down columns that no other group of the grid touches.
+func (k *kernel) walksColumn(v ir.Value, l *analysis.Loop, dims int) bool {
+	for d := range dims {
+		if !k.isMadeFrom(k.Arg(v, 0), 10, func(in *ir.Inst) bool { return ir.Query(in.Sub) == ir.GroupID && int(in.Aux) == d }) {
+			return false
+		}
+	}
+	return !k.loadsInOrder(v, l, k.counter(l))
 }
 
 // prefetchRow follows v's load at p, if a work-item by itself reads a row of some length

@@ -182,7 +182,8 @@ func (k *kernel) isGridStride(l *analysis.Loop) bool {
 	}
 	for _, phi := range k.Phis(l.Header) {
 		for _, next := range k.Args(phi) {
-			if op := k.Op(next); (op == ir.OpAdd || op == ir.OpPtrAdd) && slices.Contains(k.Args(next), phi) && k.scalesWithGrid(next, 5) {
+			if op := k.Op(next); (op == ir.OpAdd || op == ir.OpPtrAdd) && slices.Contains(k.Args(next), phi) &&
+				slices.ContainsFunc(k.Args(next), func(step ir.Value) bool { return step != phi && k.isMadeFrom(step, 4, isGridSize) }) {
 				return true
 			}
 		}
@@ -190,10 +191,19 @@ func (k *kernel) isGridStride(l *analysis.Loop) bool {
 	return false
 }
 
-func (k *kernel) scalesWithGrid(v ir.Value, depth int) bool {
-	if in := k.Inst(v); in.Op == ir.OpQuery {
-		return ir.Query(in.Sub) == ir.GlobalSize || ir.Query(in.Sub) == ir.NumGroups
+func isGridSize(in *ir.Inst) bool {
+	return ir.Query(in.Sub) == ir.GlobalSize || ir.Query(in.Sub) == ir.NumGroups
+}
+
+// isMadeFrom reports whether v, or the value that it starts a loop with, is computed from such a query.
+func (k *kernel) isMadeFrom(v ir.Value, depth int, such func(query *ir.Inst) bool) bool {
+	switch in := k.Inst(v); {
+	case in.Op == ir.OpQuery:
+		return such(in)
+	case depth == 0:
+		return false
+	case in.Op == ir.OpPhi:
+		return k.isMadeFrom(k.PhiArg(v, k.cfg.Preds(in.Block)[0]), depth-1, such)
 	}
-	return depth > 0 && k.Op(v).IsPure() &&
-		slices.ContainsFunc(k.Args(v), func(arg ir.Value) bool { return k.scalesWithGrid(arg, depth-1) })
+	return k.Op(v).IsPure() && slices.ContainsFunc(k.Args(v), func(arg ir.Value) bool { return k.isMadeFrom(arg, depth-1, such) })
 }

@@ -335,3 +335,26 @@ KERNEL(scattered_pairs) {
     if (at % 4)
         out[n + ID] = as_uint(((global const float2 *)in)[at / 2].y) ^ as_uint(((global const float2 *)in)[at / 2].x) >> 1;
 }
+
+// Loops whose ends move together, also where they wrap round.
+KERNEL(sliding_windows) {
+    int r = n % 3, at = ID + 2, edge = INT_MAX - ID % 8;
+    uint sum = 0, top = UINT_MAX - ID % 8;
+    for (int i = at - r; i <= at + r; i++)
+        sum = sum * 3 + in[i];
+    for (int i = 4 * at; 4 * (at + 2) > i && in[i] % 16; i += 3)
+        sum = sum * 5 + i;
+    for (long i = at; i != at + (long)r; i++)
+        sum = sum * 7 + in[i];
+    for (uint i = top; i < top + 4; i += 2)
+        sum = sum * 9 + i;
+    for (int i = edge; i < (int)((uint)edge + 3); i++)
+        sum = sum * 11 + i;
+    for (uint i = top; i < top + r - 1 && i - top < 5; i++)
+        sum = sum * 13 + i;
+    uint i = top;
+    do
+        sum = sum * 15 + i;
+    while (++i < top + 3);
+    out[ID] = sum + i;
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math/bits"
+	"sync"
 	"time"
 
 	"github.com/weftcompute/weft/internal/analysis"
@@ -15,6 +16,15 @@ import (
 )
 
 type kernel struct {
+	loaded
+	variants variants
+
+	turnOnce sync.Once
+	turned   *kernel
+}
+
+// loaded is the part of a kernel that launches do not change.
+type loaded struct {
 	backEnd   backEnd
 	flat      *ir.Func
 	use       analysis.Use
@@ -24,8 +34,6 @@ type kernel struct {
 	globals   []uint64
 	variables []device.Span // those of globals, sorted
 	fields    []guard.Field
-
-	variants variants
 }
 
 func newKernel(f *ir.Func, b backEnd) (*kernel, error) {
@@ -33,7 +41,7 @@ func newKernel(f *ir.Func, b backEnd) (*kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &kernel{backEnd: b, flat: flat, use: analysis.UseOf(flat), params: paramsOf(flat), fields: guard.Fields(flat)}
+	k := &kernel{loaded: loaded{backEnd: b, flat: flat, use: analysis.UseOf(flat), params: paramsOf(flat), fields: guard.Fields(flat)}}
 	k.loops = len(analysis.FindLoops(flat, ir.NewCFG(flat)).All) > 0
 	return k, nil
 }
@@ -42,6 +50,13 @@ func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if turned := k.turnedFor(&l.Grid); turned != nil {
+		return turned.runTurned(ctx, l)
+	}
+	return k.launch(ctx, l)
+}
+
+func (k *kernel) launch(ctx context.Context, l *device.Launch) error {
 	s := k.situationOf(l)
 	items := float64(l.Global[0]) * float64(l.Global[1]) * float64(l.Global[2])
 	v := k.variants.get(s)

@@ -170,6 +170,16 @@ func (e *editor) before(b ir.Block, emit func()) {
 	e.f.Append(b, br)
 }
 
+// insertAfter puts a new instruction as soon after v as it can stand, without folding.
+func (e *editor) insertAfter(v ir.Value, in ir.Inst, args ...ir.Value) ir.Value {
+	b := e.f.Inst(v).Block
+	in.Pos = e.Pos
+	w, data := e.f.New(in, args...), &e.f.Blocks[b]
+	e.f.Inst(w).Block = b
+	data.Insts = slices.Insert(data.Insts, max(slices.Index(data.Insts, v)+1, len(e.f.Phis(b))), w)
+	return w
+}
+
 // newAllocas puts variables made by alloca in the entry block. No rewrite may be under way.
 func (e *editor) newAllocas(allocas []ir.Value) {
 	entry := &e.f.Blocks[ir.Entry]

@@ -42,6 +42,7 @@ var passes = [...]Pass{
 	{"thread", thread},
 	{"ifconvert", ifConvert},
 	{"rotate", rotate},
+	{"index", index},
 	{"recount", recount},
 	{"unroll", unroll},
 	{"forward", forward},
@@ -118,6 +119,7 @@ func Restructure(f *ir.Func) {
 		e.run("ifconvert", "simplify", "sweep", "tidy", "ifconvert")
 		e.runThen("thread", "ifconvert")
 		e.runThen("rotate", "sweep", "tidy")
+		e.runThen("index", "simplify", "sweep", "tidy")
 		e.runThen("recount", "simplify", "sweep", "tidy")
 		for range maxRounds {
 			if !e.runThen("unroll", "tidy", "simplify", "sweep") {
@@ -132,7 +134,9 @@ func Restructure(f *ir.Func) {
 // Finish is the second half of Optimise.
 func Finish(f *ir.Func) {
 	must(edit(f, func(e *editor) {
-		e.run("simplify", "sweep", "tidy", "address", "narrow", "divide", "forward", "sweep")
+		e.run("simplify", "sweep", "tidy")
+		e.runThen("recount", "simplify", "sweep", "tidy") // a limit may have lost its clamp
+		e.run("address", "narrow", "divide", "forward", "sweep")
 		e.runThen("split", "promote", "sweep")
 		e.run("tidy", "ifconvert", "hoistloads", "accumulate", "simplify", "sweep", "tidy", "compact")
 	}))

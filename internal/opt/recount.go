@@ -65,15 +65,11 @@ func (e *editor) conditions(from, to ir.Block) (all []condition) {
 // recountBy changes the counter of l that c, a condition of going round again, sets a limit to.
 func (e *editor) recountBy(l *analysis.Loop, c condition) {
 	f, preds := e.f, e.cfg.Preds(l.Header)
-	p, next, limit := c.pred, c.x, c.y
-	if f.Op(next) != ir.OpAdd || e.loops.Contains(l, f.Inst(limit).Block) {
+	phi, step := e.counterOf(l, c)
+	if step <= 0 || step > maxCounterStep || e.resolve(phi) != phi {
 		return
 	}
-	phi, t := f.Arg(next, 0), f.Type(next)
-	step, _ := f.ConstInt(f.Arg(next, 1))
-	if step <= 0 || step > maxCounterStep || !slices.Contains(f.Phis(l.Header), phi) || f.PhiArg(phi, preds[1]) != next || e.resolve(phi) != phi {
-		return
-	}
+	p, next, limit, t := c.pred, c.x, c.y, f.Type(phi)
 	start := f.PhiArg(phi, preds[0])
 	var length sum
 	length.add(f, limit, 1, maxSumDepth)
@@ -93,16 +89,8 @@ func (e *editor) recountBy(l *analysis.Loop, c condition) {
 			n = e.Binary(ir.OpAdd, e.Imm(ir.OpMul, x.value, x.times), n)
 		}
 	})
-	count := f.New(ir.Inst{Op: ir.OpPhi, Type: t})
-	counter := f.New(ir.Inst{Op: ir.OpAdd, Type: t, Pos: e.Pos}, start, count)
-	counted := f.New(ir.Inst{Op: ir.OpAdd, Type: t, Pos: e.Pos}, count, f.Int(t, step))
-	f.AddIncoming(count, f.Zero(t), preds[0])
-	f.AddIncoming(count, counted, preds[1])
-	header := &f.Blocks[l.Header]
-	header.Insts = slices.Insert(header.Insts, len(f.Phis(l.Header)), count, counter, counted)
-	for _, v := range [...]ir.Value{count, counter, counted} {
-		f.Inst(v).Block = l.Header
-	}
+	count, counted := e.newCounter(l, t, step)
+	e.to.set(phi, e.insertAfter(count, ir.Inst{Op: ir.OpAdd, Type: t}, start, count))
 	if p.IsSigned() {
 		p -= ir.SGT - ir.UGT
 	}
@@ -110,8 +98,30 @@ func (e *editor) recountBy(l *analysis.Loop, c condition) {
 		p = p.Inverse()
 	}
 	f.Set(c.test, ir.Inst{Op: ir.OpICmp, Sub: uint8(p), Type: ir.I1, Pos: e.Pos}, counted, n)
-	e.to.set(phi, counter)
 	e.changed = true
+}
+
+// counterOf returns the phi of l whose next value c compares with a limit, and its constant step; or 0.
+func (e *editor) counterOf(l *analysis.Loop, c condition) (phi ir.Value, step int64) {
+	f := e.f
+	if f.Op(c.x) != ir.OpAdd || e.loops.Contains(l, f.Inst(c.y).Block) {
+		return ir.None, 0
+	}
+	if phi = f.Arg(c.x, 0); f.Op(phi) == ir.OpPhi && f.Inst(phi).Block == l.Header && f.PhiArg(phi, e.cfg.Preds(l.Header)[1]) == c.x {
+		step, _ = f.ConstInt(f.Arg(c.x, 1))
+	}
+	return phi, step
+}
+
+// newCounter gives l a phi that starts at zero, and returns it with its next value.
+func (e *editor) newCounter(l *analysis.Loop, t ir.Type, step int64) (count, counted ir.Value) {
+	f, preds, header := e.f, e.cfg.Preds(l.Header), &e.f.Blocks[l.Header]
+	count = f.New(ir.Inst{Op: ir.OpPhi, Type: t})
+	f.Inst(count).Block, header.Insts = l.Header, slices.Insert(header.Insts, 0, count)
+	counted = e.insertAfter(count, ir.Inst{Op: ir.OpAdd, Type: t}, count, f.Int(t, step))
+	f.AddIncoming(count, f.Zero(t), preds[0])
+	f.AddIncoming(count, counted, preds[1])
+	return count, counted
 }
 
 // holdsOnEntry reports whether l is entered only if "x p y".
@@ -140,14 +150,15 @@ type term struct {
 
 const maxSumDepth = 4
 
+// add takes v apart: through depth sums and products, and one more product.
 func (s *sum) add(f *ir.Func, v ir.Value, times int64, depth int) {
 	if c, ok := f.ConstInt(v); ok {
 		s.constant += times * c
 		return
 	}
-	if op, args := f.Op(v), f.Args(v); depth > 0 && len(args) == 2 {
+	if op, args := f.Op(v), f.Args(v); depth >= 0 && len(args) == 2 {
 		switch c, isConst := f.ConstInt(args[1]); {
-		case op == ir.OpAdd || op == ir.OpSub:
+		case depth > 0 && (op == ir.OpAdd || op == ir.OpSub):
 			s.add(f, args[0], times, depth-1)
 			if op == ir.OpSub {
 				times = -times

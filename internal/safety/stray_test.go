@@ -177,7 +177,7 @@ var strays = []stray{
 	{"global int *x = a, *y = b; for (int j = 0; j < n / 16; j++) { global int *z = x; x = y; y = z; } x[k] = 1;", 48, "write out of bounds: index 48 of buffer b, which has length 48"},
 	{"local int few[37], *x = t, *y = few; for (int j = 0; j < n / 16; j++) { local int *z = x; x = y; y = z; } x[min(i, 37) % (38 - (i > 37))] = 1; SYNC out[i] = t[i] + few[i / 2];", 0,
 		"write out of bounds: index 37 of local variable few, which has length 37"},
-	{body: "(i & 1 ? a + 1 : b)[k - 1] = 1;", want: "write out of bounds: index # of buffer a, which has length 48"},
+	{body: "(i & 1 ? a + 1 : b)[k - (i & 1)] = 1;", want: "write out of bounds: index # of buffer a, which has length 48"},
 	{"*(global int *)((size_t)a + 4 * k) = 1;", 1000, "which is in nothing that this launch may write"},
 	{"global int *local slot[1]; if (i == 0) slot[0] = a; SYNC slot[0][k] = 1;", 1 << 32, "which is in nothing that this launch may write"},
 	{"global int *local slot[48]; slot[i] = s.q; SYNC out[i] = slot[47 - i][k - 4];", -1, "which is in no buffer or variable of this launch"},
@@ -308,6 +308,20 @@ func TestFarJourneysThatEndInBounds(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A small table is loaded whole, which must not reach past the page that a short one ends on.
+func TestShortTables(t *testing.T) {
+	s := newScene(t)
+	f := build(t, kernelOf(`out[i] = a[b[i] - 100 & 255] + ((global uchar *)a)[4 * (b[i] - 100) + 1 & 255];
+		if (b[i] < 0) out[i] = null[b[i] & 15];`))
+	for _, d := range hostDevices() {
+		l := s.launch()
+		l.Global[1], l.Dims = 2000, 2 // a small launch would get hasty code, which gathers
+		if err := load(t, d, f).Run(t.Context(), l); err != nil || !bytes.Equal(s.out.data, s.a.data) {
+			t.Fatalf("on %s: got %v, %v", d.Info().Name, s.out.data, err)
+		}
 	}
 }
 

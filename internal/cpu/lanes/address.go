@@ -10,8 +10,7 @@ type indexing struct {
 	shift, offset int64
 }
 
-func (e *emitter) indexed(p ir.Value) indexing {
-	k := e.k
+func (k *kernel) indexed(p ir.Value) indexing {
 	p, offset := k.SplitOffset(p)
 	if k.Op(p) != ir.OpPtrAdd {
 		return indexing{}
@@ -38,7 +37,7 @@ func (e *emitter) addressOf(p ir.Value, c cell) address {
 		x := e.value(p)
 		return address{base: e.scalar(x, c, 0), stride: x.stride}
 	}
-	form := e.indexed(p)
+	form := e.k.indexed(p)
 	if form.index == ir.None {
 		return address{e.F.Zero(anyPtr), 1, e.at(e.value(p), c)}
 	}

@@ -53,6 +53,10 @@ func (e *emitter) load(v ir.Value) bundle {
 			e.prefetchRow(v, at)
 			continue
 		}
+		if l := e.k.lookupOf(v, e.Lanes); l.vectors > 0 && !e.inHaste() {
+			e.lookUp(v, l, c, e.vector(active, c, 0), parts)
+			continue
+		}
 		e.loadEitherWay(v, e.addressOf(p, c), e.vector(active, c, 0), parts)
 	}
 	// A volatile load counts as varying, whatever its address.

@@ -127,7 +127,7 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 				}
 			}
 		}
-		switch size := int64(t.Bytes()); {
+		switch size, table := int64(t.Bytes()), k.lookupOf(v, m.target.Lanes()); {
 		case op != ir.OpLoad && op != ir.OpStore && (p.dims&dimX != 0 || !k.isCounting(v)):
 			cycles, alone = serialCycles*lanes, serialCycles
 		case p.dims&dimX == 0 || p.fit == exact && max(p.stride, -p.stride) == size:
@@ -141,6 +141,9 @@ func (m *model) addWork(l *loopModel, v ir.Value, rest []ir.Value) {
 			cycles, l.streams = 6*memoryCycles, true
 		case m.paired[v] || p.fit == likely && p.stride == size:
 			cycles = 6 * memoryCycles
+		case table.vectors > 0:
+			cycles = 2 * vectorCycles * float64(table.vectors+2)
+			l.insts.add(s, t, float64(2*table.vectors))
 		default:
 			cycles = gatherCycles * lanes / float64(halves(t))
 			if l.loop != nil && k.target(l.loop.Header).fork&dimX != 0 && k.Type(k.Arg(v, 0)).Space() != ir.Private {
@@ -381,4 +384,18 @@ func (k *kernel) trips(l *analysis.Loop) float64 {
 		return float64(min(n, 1<<12))
 	}
 	return tripsPerLoop
+}
+
+// Scattering estimates how often a work-item of f, which it changes, touches a cache line that its neighbours do not.
+func Scattering(f *ir.Func, local [3]int) (total float64) {
+	k := newKernel(f, local)
+	k.findShapes()
+	k.each(func(v ir.Value) {
+		if op := k.Op(v); (op == ir.OpLoad || op == ir.OpStore) && k.Type(k.Arg(v, 0)).Space() != ir.Private {
+			if s := k.shape(k.Arg(v, 0)); s.fit == irregular || max(s.stride, -s.stride) > cacheLine {
+				total += math.Pow(tripsPerLoop, float64(k.loops.Depth(k.Inst(v).Block)))
+			}
+		}
+	})
+	return total
 }

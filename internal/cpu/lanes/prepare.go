@@ -29,6 +29,7 @@ type kernel struct {
 	// lane it holds the value of the last iteration that the lane ran.
 	keepers map[ir.Value]*analysis.Loop
 
+	ranges   ir.Builder // which knows them
 	shapes   []shape
 	patterns map[ir.Value]pattern
 	crowded  bool               // it has more values alive than there are registers
@@ -37,7 +38,7 @@ type kernel struct {
 }
 
 func newKernel(f *ir.Func, local [3]int) *kernel {
-	k := &kernel{Func: f, local: local}
+	k := &kernel{Func: f, local: local, ranges: ir.Builder{F: f}}
 	k.splitAtBarriers()
 	k.analyseFlow()
 	if k.mergeLatches() {

@@ -80,7 +80,7 @@ func (r *remarker) vectorAccess(v ir.Value, inRecord bool) {
 		return
 	case p.dims&dimX == 0 || p.fit == exact && max(p.stride, -p.stride) == size:
 		return
-	case inRecord:
+	case inRecord || r.lookupOf(v, r.tile.Lanes).vectors > 0:
 		kind = "permute"
 	case p.fit == likely && p.stride == size:
 		kind = "tested"

@@ -192,15 +192,10 @@ func (e *emitter) readLane(x, lane bundle, row int) []ir.Value {
 	}
 	parts := e.vectors(lane, row)
 	for col, from := range parts {
-		t := e.F.Type(from)
 		if size != e.Lanes {
 			from = e.Imm(ir.OpAnd, from, int64(size-1))
 		}
-		parts[col] = e.Op(ir.OpPermute, t, sources[0], from)
-		for i := 1; i < len(sources); i++ {
-			beyond := e.Cmp(ir.SGT, from, e.F.Int(t, int64(i*e.Lanes-1)))
-			parts[col] = e.Select(beyond, e.Op(ir.OpPermute, t, sources[i], from), parts[col])
-		}
+		parts[col] = e.choose(sources, from)
 	}
 	return parts
 }

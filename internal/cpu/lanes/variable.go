@@ -268,7 +268,7 @@ func (e *emitter) isLazy(v ir.Value) bool {
 		index, _ := k.unshift(v)
 		return e.isVector(s) && k.Inst(index).Flags&ir.Index != 0
 	case ir.OpPtrAdd:
-		return e.isVector(s) && e.indexed(v).index != ir.None
+		return e.isVector(s) && e.k.indexed(v).index != ir.None
 	}
 	return false
 }

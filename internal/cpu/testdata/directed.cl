@@ -358,3 +358,39 @@ KERNEL(sliding_windows) {
     while (++i < top + 3);
     out[ID] = sum + i;
 }
+
+// Pointers that walk, with and without a counter beside them.
+KERNEL(walking_pointers) {
+    global const uint *row = in + ID * ROW, *end = row + n % 7;
+    uint sum = 0;
+    for (global const uint *p = row; p < end; p++)
+        sum = sum * 3 + *p;
+    for (global const uint *p = end, *q = row + 9; p != row; q += 2)
+        sum = sum * 5 + *--p + *q;
+    for (global const uint *p = row + 20; p >= end + 1 && *p % 8; p -= 3)
+        sum = sum * 7 + *p;
+    global const uchar *byte = (global const uchar *)row + 1;
+    for (uint i = 0; i < row[0] % 5; i++, byte += 3)
+        sum = sum * 9 + *byte;
+    for (global const uint *p = row; (global const uchar *)p <= byte; p++)
+        sum++;
+    out[ID] = sum + (byte - (global const uchar *)row);
+}
+
+// Tables that are permuted in registers, of each size and kind of memory.
+constant ushort squares[40] = {[1] = 1, 4, 9, 16, 25, 36, [31] = 961, [39] = 1521};
+
+KERNEL(small_tables) {
+    local float floats[256];
+    for (int i = LID; i < 256; i += SIZE)
+        floats[i] = in[i] % 1000;
+    SYNC;
+    uint x = in[ID], sum = squares[x & 31] + squares[8 + (x >> 27)] + floats[x >> 8 & 255] + floats[n % 9 + x % 21];
+    global const uchar *bytes = (global const uchar *)in + n % 5;
+    sum = sum * 3 + bytes[x & 255] + bytes[300 + (char)x] + ((global const short *)in)[2 * (x & 7) + 1];
+    if (x % 16 == 0)
+        sum += in[ROW * n - 4 + (x >> 4 & 3)] + in[ROW * n - 1 - (x >> 30)];
+    for (int i = 0; i < n % 4; i++)
+        sum = sum * 5 + ((global const uint2 *)in)[i * 40 + (sum & 15)].y;
+    out[ID] = sum;
+}

@@ -121,7 +121,7 @@ func (k *kernel) typical(g device.Grid) (recipe, func()) {
 // Listing returns the assembly that a typical launch runs.
 func (k *kernel) Listing(g device.Grid) (string, error) {
 	if turned := k.turnedFor(&g); turned != nil {
-		k, g = turned, turn(g)
+		k, g = turned, turned.turn.grid(g)
 	}
 	r, release := k.typical(g)
 	defer release()

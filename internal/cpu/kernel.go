@@ -19,6 +19,7 @@ type kernel struct {
 	loaded
 	variants variants
 
+	turn     turn // by which it was made from another, or 0
 	turnOnce sync.Once
 	turned   *kernel
 }

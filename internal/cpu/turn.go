@@ -10,38 +10,66 @@ import (
 	"github.com/weftcompute/weft/internal/opt"
 )
 
-// Lanes lie along dimension 0, but many kernels take that for their row. One that
-// cannot tell is then run with its first two dimensions exchanged.
+// Lanes lie along dimension 0, but many kernels take that for their row, and have
+// neighbours in memory along another. One that cannot tell is run with the two exchanged.
 
-// turnedFor returns k with those exchanged, if that suits g better, or nil.
+// A turn exchanges dimension 0 with this one.
+type turn int
+
+func (t turn) dim(d uint32) uint32 {
+	dims := [...]uint32{0, 1, 2}
+	dims[0], dims[t] = dims[t], dims[0]
+	return dims[d]
+}
+
+func (t turn) grid(g device.Grid) device.Grid {
+	for _, x := range [...]*[3]int{&g.Global, &g.Local, &g.Offset} {
+		x[0], x[t] = x[t], x[0]
+	}
+	return g
+}
+
+// turnedFor returns k turned, if that suits g better, or nil.
 func (k *kernel) turnedFor(g *device.Grid) *kernel {
-	if k.use.Groups || g.Global[1] < k.backEnd.Lanes() {
+	if k.use.Groups || g.Dims == 1 {
 		return nil
 	}
-	k.turnOnce.Do(k.tryTurning)
+	if k.turnOnce.Do(k.tryTurning); k.turned == nil || g.Global[k.turned.turn] < k.backEnd.Lanes() {
+		return nil
+	}
 	return k.turned
 }
 
 func (k *kernel) tryTurning() {
-	before := scattering(k.flat)
-	if before == 0 {
-		return
-	}
-	f := k.flat.Clone()
-	for _, b := range f.Blocks {
-		for _, v := range b.Insts {
-			switch in := f.Inst(v); {
-			case in.Op == ir.OpQuery && in.Aux < 2 && ir.Query(in.Sub) != ir.WorkDim:
-				in.Aux ^= 1
-			case in.Op.Reads() && !in.IsPlain(): // it may count on the order of work-items
-				return
+	least := scattering(k.flat)
+	for t := turn(1); t <= 2 && least > 0; t++ {
+		if f := t.function(k.flat); f != nil {
+			if now := scattering(f); now < least {
+				least, k.turned = now, &kernel{loaded: k.loaded, turn: t}
+				k.turned.flat = f
 			}
 		}
 	}
-	if scattering(f) < before {
-		k.turned = &kernel{loaded: k.loaded}
-		k.turned.flat = f
+}
+
+// function returns a turned copy of f, or nil if f does not ask where it is along t or may count on the order of work-items.
+func (t turn) function(f *ir.Func) *ir.Func {
+	f, asks := f.Clone(), false
+	for _, b := range f.Blocks {
+		for _, v := range b.Insts {
+			switch in := f.Inst(v); {
+			case in.Op == ir.OpQuery && ir.Query(in.Sub) != ir.WorkDim:
+				in.Aux = t.dim(in.Aux)
+				asks = asks || in.Aux == 0 && ir.Query(in.Sub) == ir.GlobalID
+			case in.Op.Reads() && !in.IsPlain():
+				return nil
+			}
+		}
 	}
+	if !asks {
+		return nil
+	}
+	return f
 }
 
 func scattering(flat *ir.Func) float64 {
@@ -50,20 +78,13 @@ func scattering(flat *ir.Func) float64 {
 	return lanes.Scattering(f, local)
 }
 
-func turn(g device.Grid) device.Grid {
-	for _, x := range [...]*[3]int{&g.Global, &g.Local, &g.Offset} {
-		x[0], x[1] = x[1], x[0]
-	}
-	return g
-}
-
 // runTurned runs a turned kernel for a launch of the original.
 func (k *kernel) runTurned(ctx context.Context, l *device.Launch) error {
 	turned := *l
-	turned.Grid = turn(l.Grid)
+	turned.Grid = k.turn.grid(l.Grid)
 	err := k.launch(ctx, &turned)
 	if fault, ok := errors.AsType[*device.Fault](err); ok {
-		fault.Item[0], fault.Item[1] = fault.Item[1], fault.Item[0]
+		fault.Item[0], fault.Item[k.turn] = fault.Item[k.turn], fault.Item[0]
 	}
 	return err
 }

@@ -13,10 +13,11 @@ func TestTurning(t *testing.T) {
 	const prelude = `kernel void test(global const uint *in, global uint *out, int n) {
 		int row = get_global_id(0) - get_global_offset(0), col = get_global_id(1) - get_global_offset(1), width = get_global_size(1);
 		int at = (get_global_id(2) * get_global_size(0) + row) * width + col;`
-	grid := device.Grid{Dims: 3, Global: [3]int{21, 37, 2}, Offset: [3]int{3, 5}}
+	grid := device.Grid{Dims: 3, Global: [3]int{21, 37, 17}, Offset: [3]int{3, 5}}
 	for body, turns := range map[string]bool{
 		"out[at] = in[at + 1] + get_global_linear_id() * get_work_dim();": true,
 		"out[get_global_linear_id()] = in[at];":                           false,
+		"out[(row * width + col) * 17 + get_global_id(2)] = at;":          true,
 		"out[at] = get_local_id(0);":                                      false,
 		"out[at] = in[at]; atomic_inc(out + n);":                          false,
 	} {
@@ -31,7 +32,7 @@ func TestTurning(t *testing.T) {
 	}
 	k := loadBest(t, prelude+"out[at] = in[at]; if (at == n - 2) out[-1] = 0; }")
 	err := k.Run(t.Context(), directedLaunch(grid))
-	if fault, ok := errors.AsType[*device.Fault](err); !ok || k.turned == nil || !slices.Equal(fault.Item, []int{23, 40, 1}) {
+	if fault, ok := errors.AsType[*device.Fault](err); !ok || k.turned == nil || !slices.Equal(fault.Item, []int{23, 40, 16}) {
 		t.Errorf("a turned kernel gave %v", err)
 	}
 }

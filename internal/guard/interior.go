@@ -18,11 +18,15 @@ func Interior(f *ir.Func, sample Sample) (*ir.Func, *Test) {
 				position[v] = position[v] || position[arg] && (in.Op.IsPure() || in.Op == ir.OpPhi)
 			}
 			var same ir.Value
-			if !position[v] || !p.prove(func() bool { same = p.settle(v); return same != ir.None }) {
+			if !position[v] || !p.prove(func() bool { same = p.settle(v); return same != ir.None }) && !p.prove(func() bool { return p.wrapsOnce(v) }) {
 				continue
 			}
 			if inside == nil {
 				inside = f.Clone()
+			}
+			if same == ir.None {
+				inside.Set(v, ir.Inst{Op: ir.OpSub, Type: f.Type(v)}, f.Args(v)...)
+				continue
 			}
 			if f.IsConst(same) {
 				same = inside.Const(f.Type(same), f.Inst(same).Bits())
@@ -79,6 +83,16 @@ func (p *prover) settle(v ir.Value) ir.Value {
 		return p.choose(x, y, 0, no, 1, yes)
 	}
 	return p.choose(x, y, 1, no, 0, yes)
+}
+
+// wrapsOnce reports whether v is a remainder whose quotient is always one, as in (x+1+width) % width.
+func (p *prover) wrapsOnce(v ir.Value) bool {
+	if op := p.f.Op(v); op != ir.OpURem && op != ir.OpSRem {
+		return false
+	}
+	p.ask(p.f.Inst(v).Block)
+	x, y := p.signed(p.f.Arg(v, 0)), p.signed(p.f.Arg(v, 1))
+	return x.isTame() && y.isTame() && p.isNatural(y) && p.require(y.hi, x.lo) && p.require(x.hi.plus(1), p.scale(y.lo, 2))
 }
 
 // choose returns below if all of x is at least under below y, above if it is at

@@ -42,6 +42,9 @@ func (b *Builder) foldCast(in *Inst, x Value) Value {
 			return z
 		}
 	}
+	if op == OpZExt && inner.Op == OpTrunc && from == t && t.Elem() == I32 && !inner.Type.IsBool() && t.IsVector() {
+		return b.Imm(OpAnd, z, 1<<inner.Type.Bits()-1)
+	}
 	if !isWord(t) || !from.IsInt() || from.IsVector() || from.Bits() > 64 {
 		if op == OpSIToFP && extends && from == I32 && (inner.Op == OpSExt || b.Range(z).Min >= 0) {
 			return b.Op(op, t, z)

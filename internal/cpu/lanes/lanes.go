@@ -100,10 +100,12 @@ func planFor(f *ir.Func, local [3]int, subGroups bool, opts Options) (*kernel, e
 	k := newKernel(f, local)
 	private := k.findPrivates()
 	k.findShapes()
-	if !opts.Quick && k.unrollRowWalks(opts.Target.Lanes()) {
-		k = newKernel(f, k.local)
-		private = k.findPrivates()
-		k.findShapes()
+	for _, change := range [...]func(k *kernel, lanes int) bool{(*kernel).unrollRowWalks, (*kernel).mergeNarrowLoads} {
+		if !opts.Quick && change(k, opts.Target.Lanes()) {
+			k = newKernel(f, k.local)
+			private = k.findPrivates()
+			k.findShapes()
+		}
 	}
 	switch {
 	case subGroups:

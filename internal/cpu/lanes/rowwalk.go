@@ -57,30 +57,38 @@ const maxRowWalk = 40
 
 // unrollRowWalks reports whether it changed the function, which must then be prepared again.
 func (k *kernel) unrollRowWalks(lanes int) bool {
-	var walks []*analysis.Loop
+	type walk struct {
+		*analysis.Loop
+		steps int
+	}
+	var walks []walk
 	for _, l := range k.loops.All {
 		insts, c := k.Blocks[l.Header].Insts, k.counter(l)
-		if len(l.Blocks) == 1 && len(insts) <= maxRowWalk && len(k.cfg.Preds(l.Header)) == 2 && c.phi != ir.None &&
-			k.target(l.Header).fork&dimX == 0 && !k.spins && slices.ContainsFunc(insts, func(v ir.Value) bool { return k.walksRow(v, l, c) }) {
-			walks = append(walks, l)
+		if len(l.Blocks) > 1 || len(insts) > maxRowWalk || len(k.cfg.Preds(l.Header)) != 2 || k.target(l.Header).fork&dimX != 0 || k.spins {
+			continue
+		}
+		i := slices.IndexFunc(insts, func(v ir.Value) bool { return k.loadsInOrder(v, l, c) && k.Type(v) != ir.F16 && k.isFarApart(v) })
+		switch {
+		case i < 0:
+		case !isNarrow(k.Type(insts[i])):
+			walks = append(walks, walk{l, lanes})
+		case !slices.ContainsFunc(insts[:len(insts)-1], func(v ir.Value) bool { return k.Inst(v).HasEffect() }):
+			walks = append(walks, walk{l, 2 * lanes}) // they will be merged into words
 		}
 	}
 	if walks == nil {
 		return false
 	}
 	k.dropKeepers()
-	for _, l := range walks {
-		k.unroll(l, k.counter(l), lanes)
+	for _, w := range walks {
+		k.unroll(w.Loop, k.counter(w.Loop), w.steps)
 	}
 	opt.Clean(k.Func)
 	return true
 }
 
-// walksRow reports whether v loads, far from its neighbours, the element after that of the last iteration.
-func (k *kernel) walksRow(v ir.Value, l *analysis.Loop, c counter) bool {
-	if !k.loadsInOrder(v, l, c) || isNarrow(k.Type(v)) {
-		return false
-	}
+// isFarApart reports whether neighbouring work-items' loads v are more than a vector's worth of elements apart.
+func (k *kernel) isFarApart(v ir.Value) bool {
 	s := k.shape(k.Arg(v, 0))
 	return s.fit == irregular || max(s.stride, -s.stride) > maxLanes*int64(k.Type(v).Bytes())
 }

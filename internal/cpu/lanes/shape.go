@@ -217,6 +217,9 @@ func (k *kernel) strideOf(in *ir.Inst, args []ir.Value) (int64, fit) {
 		}
 		return x.stride + y.stride, worst
 	case ir.OpSub:
+		if k.isRemainder(args[0], args[1]) {
+			return x.stride, max(x.fit, likely)
+		}
 		return x.stride - y.stride, worst
 	case ir.OpMul:
 		if isConst {
@@ -260,4 +263,20 @@ func likelyStride(x, y shape, op ir.Op) (int64, fit) {
 		return 0, irregular
 	}
 	return x.stride, max(x.fit, y.fit, likely)
+}
+
+// isRemainder reports whether x-y looks like what opt makes of x%n, for an n of several vectors.
+func (k *kernel) isRemainder(x, y ir.Value) bool {
+	if k.Op(y) != ir.OpMul {
+		return false
+	}
+	if n, _ := k.ConstInt(k.Arg(y, 1)); n < maxTileWidth {
+		return false
+	}
+	for range 6 {
+		if y = k.Arg(y, 0); y == x || !k.Op(y).IsIntArith() {
+			break
+		}
+	}
+	return y == x
 }

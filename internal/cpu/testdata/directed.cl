@@ -394,3 +394,23 @@ KERNEL(small_tables) {
         sum = sum * 5 + ((global const uint2 *)in)[i * 40 + (sum & 15)].y;
     out[ID] = sum;
 }
+
+// Rows of bytes and shorts, which are loaded a word at a time.
+KERNEL(narrow_rows) {
+    global const char *bytes = (global const char *)(in + ID * ROW) + n % 4;
+    global const ushort *shorts = (global const ushort *)(in + in[ID] % n * ROW);
+    uint sum = bytes[7] - bytes[5] * bytes[4] + bytes[6] * bytes[8];
+    for (int i = 0; i < 70 + n % 32; i++)
+        sum = sum * 3 + bytes[i];
+    for (int i = 1; i < 40 + n % 8; i++)
+        sum = sum * 5 + shorts[i] * shorts[i - 1];
+    global uchar *own = (global uchar *)(out + ID * ROW);
+    sum += own[0] + own[1];
+    own[n % 4] = 7;
+    out[ID * ROW + 1] = sum + own[2] + own[3];
+}
+
+KERNEL(torus) {
+    int x = get_global_id(0) - get_global_offset(0), width = get_global_size(0);
+    out[ID] = in[(x + width - 1) % width] + 3 * in[(x + width + 2) % width] + 5 * in[(ID + 190) % 100] + 7 * in[(ID * 2u) % 67];
+}

@@ -120,7 +120,9 @@ func (k *kernel) typical(g device.Grid) (recipe, func()) {
 
 // Listing returns the assembly that a typical launch runs.
 func (k *kernel) Listing(g device.Grid) (string, error) {
-	if turned := k.turnedFor(&g); turned != nil {
+	if turned, err := k.turnedFor(&g); err != nil {
+		return "", err
+	} else if turned != nil {
 		k, g = turned, turned.turn.grid(g)
 	}
 	r, release := k.typical(g)

@@ -19,9 +19,8 @@ type kernel struct {
 	loaded
 	variants variants
 
-	turn     turn // by which it was made from another, or 0
-	turnOnce sync.Once
-	turned   *kernel
+	turn   turn                    // by which it was made from another, or 0
+	turned func() (*kernel, error) // tryTurning, once
 }
 
 // loaded is the part of a kernel that launches do not change.
@@ -44,6 +43,7 @@ func newKernel(f *ir.Func, b backEnd) (*kernel, error) {
 	}
 	k := &kernel{loaded: loaded{backEnd: b, flat: flat, use: analysis.UseOf(flat), params: paramsOf(flat), fields: guard.Fields(flat)}}
 	k.loops = len(analysis.FindLoops(flat, ir.NewCFG(flat)).All) > 0
+	k.turned = sync.OnceValues(k.tryTurning)
 	return k, nil
 }
 
@@ -51,7 +51,9 @@ func (k *kernel) Run(ctx context.Context, l *device.Launch) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if turned := k.turnedFor(&l.Grid); turned != nil {
+	if turned, err := k.turnedFor(&l.Grid); err != nil {
+		return err
+	} else if turned != nil {
 		return turned.runTurned(ctx, l)
 	}
 	return k.launch(ctx, l)

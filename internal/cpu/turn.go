@@ -30,26 +30,30 @@ func (t turn) grid(g device.Grid) device.Grid {
 }
 
 // turnedFor returns k turned, if that suits g better, or nil.
-func (k *kernel) turnedFor(g *device.Grid) *kernel {
+func (k *kernel) turnedFor(g *device.Grid) (*kernel, error) {
 	if k.use.Groups || g.Dims == 1 {
-		return nil
+		return nil, nil
 	}
-	if k.turnOnce.Do(k.tryTurning); k.turned == nil || g.Global[k.turned.turn] < k.backEnd.Lanes() {
-		return nil
+	turned, err := k.turned()
+	if turned == nil || g.Global[turned.turn] < k.backEnd.Lanes() {
+		return nil, err
 	}
-	return k.turned
+	return turned, err
 }
 
-func (k *kernel) tryTurning() {
+// tryTurning returns k turned so that it scatters its accesses least, or nil if no turn helps.
+func (k *kernel) tryTurning() (best *kernel, err error) {
+	defer device.Recover(&err, "turning kernel "+k.flat.Name)
 	least := scattering(k.flat)
 	for t := turn(1); t <= 2 && least > 0; t++ {
 		if f := t.function(k.flat); f != nil {
 			if now := scattering(f); now < least {
-				least, k.turned = now, &kernel{loaded: k.loaded, turn: t}
-				k.turned.flat = f
+				least, best = now, &kernel{loaded: k.loaded, turn: t}
+				best.flat = f
 			}
 		}
 	}
+	return best, nil
 }
 
 // function returns a turned copy of f, or nil if f does not ask where it is along t or may count on the order of work-items.

@@ -26,13 +26,15 @@ func TestTurning(t *testing.T) {
 		if err := errors.Join(k.Run(t.Context(), got), reference.Run(t.Context(), want)); err != nil {
 			t.Fatal(err)
 		}
-		if wrong := wrongWords(got.Args[1].Bytes, want.Args[1].Bytes); wrong != nil || turns != (k.turned != nil) {
-			t.Errorf("%s is turned: %v; these words are wrong: %v", body, k.turned != nil, wrong)
+		turned, _ := k.turnedFor(&grid)
+		if wrong := wrongWords(got.Args[1].Bytes, want.Args[1].Bytes); wrong != nil || turns != (turned != nil) {
+			t.Errorf("%s is turned: %v; these words are wrong: %v", body, turned != nil, wrong)
 		}
 	}
 	k := loadBest(t, prelude+"out[at] = in[at]; if (at == n - 2) out[-1] = 0; }")
 	err := k.Run(t.Context(), directedLaunch(grid))
-	if fault, ok := errors.AsType[*device.Fault](err); !ok || k.turned == nil || !slices.Equal(fault.Item, []int{23, 40, 16}) {
+	turned, _ := k.turnedFor(&grid)
+	if fault, ok := errors.AsType[*device.Fault](err); !ok || turned == nil || !slices.Equal(fault.Item, []int{23, 40, 16}) {
 		t.Errorf("a turned kernel gave %v", err)
 	}
 }

@@ -165,6 +165,7 @@ func (c *checker) judge() []verdict {
 					for _, o := range objects {
 						verdicts[v] = min(verdicts[v], c.verdict(p, o, offsets, size))
 					}
+					// The check adds what lies before the pointer, which may be anything.
 					if verdicts[v] == nearby && slices.ContainsFunc(objects, c.hasBefore) {
 						verdicts[v] = unproved
 					}

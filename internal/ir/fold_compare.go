@@ -99,8 +99,5 @@ func NarrowPred(p Pred, x, y Range) (Pred, bool) {
 	if both.Within(math.MinInt32, math.MaxInt32) {
 		return p, true
 	}
-	if p.IsSigned() {
-		p -= SGT - UGT
-	}
-	return p, both.Within(0, math.MaxUint32)
+	return p.Unsigned(), both.Within(0, math.MaxUint32)
 }

@@ -52,8 +52,8 @@ func (r Range) Where(p Pred, s Range) Range {
 	if (p == ULT || p == ULE) && s.Min >= 0 {
 		r.Min = max(r.Min, 0)
 	}
-	if p >= UGT && p <= ULE && r.Min >= 0 && s.Min >= 0 {
-		p += SGT - UGT
+	if r.Min >= 0 && s.Min >= 0 {
+		p = p.Signed()
 	}
 	switch {
 	case p == EQ:

@@ -100,6 +100,22 @@ func (p Pred) Swapped() Pred { return preds[p].swapped }
 // IsSigned reports whether p orders signed integers.
 func (p Pred) IsSigned() bool { return p >= SGT }
 
+// Signed returns the condition p on integers as signed.
+func (p Pred) Signed() Pred {
+	if p >= UGT && p <= ULE {
+		return p + SGT - UGT
+	}
+	return p
+}
+
+// Unsigned returns the condition p on integers as unsigned.
+func (p Pred) Unsigned() Pred {
+	if p.IsSigned() {
+		return p - SGT + UGT
+	}
+	return p
+}
+
 // An RMW is the operation of an OpAtomicRMW, numbered as in LLVM's bitcode.
 type RMW uint8
 

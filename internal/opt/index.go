@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -14,19 +15,23 @@ func index(e *editor) {
 	if !e.has(func(_ ir.Value, in *ir.Inst) bool { return in.Op == ir.OpPhi && in.Type.IsPtr() }) {
 		return
 	}
+	var counters table[bool]
 	for _, l := range e.forest().All {
-		if len(e.cfg.Preds(l.Header)) == 2 {
-			e.indexWalks(l)
+		if len(e.cfg.Preds(l.Header)) == 2 && len(e.f.Phis(l.Header)) <= maxIndexedPhis {
+			e.indexWalks(l, &counters)
 		}
 	}
 	if e.changed {
 		e.substitute()
-		e.rewrite(e.compareIndices)
+		e.rewrite(func(v ir.Value) ir.Value { return e.compareIndices(v, counters) })
 		e.changed = true
 	}
 }
 
-func (e *editor) indexWalks(l *analysis.Loop) {
+// maxIndexedPhis keeps the work linear: each pointer shifts the whole header.
+const maxIndexedPhis = 256
+
+func (e *editor) indexWalks(l *analysis.Loop, counters *table[bool]) {
 	f, preds := e.f, e.cfg.Preds(l.Header)
 	var count, counted ir.Value
 	for _, phi := range slices.Clone(f.Phis(l.Header)) {
@@ -36,6 +41,8 @@ func (e *editor) indexWalks(l *analysis.Loop) {
 		}
 		if e.Pos = f.Inst(next).Pos; count == ir.None {
 			count, counted = e.tripCounter(l)
+			counters.set(count, true)
+			counters.set(counted, true)
 		}
 		start, step := f.PhiArg(phi, preds[0]), f.Arg(next, 1)
 		for _, pair := range [...][2]ir.Value{{phi, count}, {next, counted}} {
@@ -61,8 +68,9 @@ func (e *editor) tripCounter(l *analysis.Loop) (count, counted ir.Value) {
 	return e.newCounter(l, ir.I64, 1)
 }
 
-// compareIndices is the rewrite of a comparison of two pointers from one root.
-func (e *editor) compareIndices(v ir.Value) ir.Value {
+// compareIndices is the rewrite of a comparison of two pointers from one root. It
+// leaves counters on the left, and on the right the distance that they are to cover.
+func (e *editor) compareIndices(v ir.Value, counters table[bool]) ir.Value {
 	f, in := e.f, *e.f.Inst(v)
 	if in.Op != ir.OpICmp || !f.Type(f.Arg(v, 0)).IsPtr() || e.rootOf(f.Arg(v, 0)) != e.rootOf(f.Arg(v, 1)) {
 		return keep
@@ -73,22 +81,23 @@ func (e *editor) compareIndices(v ir.Value) ir.Value {
 			distance.add(f, f.Arg(p, 1), 1-2*int64(i), 0)
 		}
 	}
-	factors := distance.constant
+	p, sign, factors := in.Pred().Signed(), int64(1), distance.constant|1<<32
 	for _, x := range distance.terms {
-		factors |= x.times
-	}
-	scale := bits.TrailingZeros64(uint64(factors))
-	left, right := f.Zero(ir.I64), f.Int(ir.I64, -distance.constant>>scale)
-	for _, x := range distance.terms {
-		if x.times > 0 {
-			left = e.Binary(ir.OpAdd, left, e.Imm(ir.OpMul, x.value, x.times>>scale))
-		} else {
-			right = e.Binary(ir.OpAdd, right, e.Imm(ir.OpMul, x.value, -x.times>>scale))
+		if factors |= x.times; counters.get(x.value) && x.times < 0 {
+			p, sign = in.Pred().Signed().Swapped(), -1
 		}
 	}
-	p := in.Pred()
-	if p >= ir.UGT && p <= ir.ULE {
-		p += ir.SGT - ir.UGT
+	scale := int64(bits.TrailingZeros64(uint64(factors)))
+	left, right := f.Zero(ir.I64), f.Int(ir.I64, -sign*distance.constant>>scale)
+	for _, x := range distance.terms {
+		if counters.get(x.value) {
+			left = e.Binary(ir.OpAdd, left, e.Imm(ir.OpMul, x.value, sign*x.times>>scale))
+		} else {
+			right = e.Binary(ir.OpAdd, right, e.Imm(ir.OpMul, x.value, -sign*x.times>>scale))
+		}
+	}
+	if !e.Range(right).Within(math.MinInt64>>scale, math.MaxInt64>>scale) { // an address drops the high bits
+		right = e.Imm(ir.OpAShr, e.Imm(ir.OpShl, right, scale), scale)
 	}
 	return e.Cmp(p, left, right)
 }

@@ -83,7 +83,6 @@ func (e *editor) recountBy(l *analysis.Loop, c condition) {
 
 	e.Pos = f.Inst(c.test).Pos
 	n := f.Int(t, length.constant)
-	e.Reset()
 	e.before(preds[0], func() {
 		for _, x := range length.terms {
 			n = e.Binary(ir.OpAdd, e.Imm(ir.OpMul, x.value, x.times), n)
@@ -91,10 +90,7 @@ func (e *editor) recountBy(l *analysis.Loop, c condition) {
 	})
 	count, counted := e.newCounter(l, t, step)
 	e.to.set(phi, e.insertAfter(count, ir.Inst{Op: ir.OpAdd, Type: t}, start, count))
-	if p.IsSigned() {
-		p -= ir.SGT - ir.UGT
-	}
-	if !c.holds {
+	if p = p.Unsigned(); !c.holds {
 		p = p.Inverse()
 	}
 	f.Set(c.test, ir.Inst{Op: ir.OpICmp, Sub: uint8(p), Type: ir.I1, Pos: e.Pos}, counted, n)

@@ -18,6 +18,8 @@ func BenchmarkScale(b *testing.B) {
 		{"selects", "", "if (x > #) x = x * 3 + 1;", ""},
 		{"returns", "", "if (p[#] == x) return;", ""},
 		{"loops", "", "for (int i = 0; i < p[#]; i++) x += p[i];", ""},
+		{"windows", "", "for (int i = x; i < x + p[#]; i++) *p += i;", ""},
+		{"walks", "", "for (global int *q = p; q < p + x + #; q++) *q = 0;", ""},
 		{"unrolled", "", "for (int i = 0; i < 4; i++) x += p[i + #];", ""},
 		{"barriers", "", "if (x < #) p[x] += 1; barrier(CLK_GLOBAL_MEM_FENCE);", ""},
 		{"cases", "switch (x) {", "case #: x = p[#]; break;", "}"},

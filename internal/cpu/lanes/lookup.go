@@ -11,8 +11,11 @@ type lookup struct {
 	vectors int      // 0 if the load is no lookup
 }
 
+// maxTableVectors is how many permutes still beat a gather of maxLanes.
+const maxTableVectors = 16
+
 func (k *kernel) lookupOf(v ir.Value, lanes int) lookup {
-	if k.Op(v) != ir.OpLoad || !k.Inst(v).IsPlain() || k.Type(v) == ir.F16 || k.shape(k.Arg(v, 0)).fit != irregular {
+	if lanes == 1 || k.Op(v) != ir.OpLoad || !k.Inst(v).IsPlain() || k.Type(v) == ir.F16 || k.shape(k.Arg(v, 0)).fit != irregular {
 		return lookup{}
 	}
 	l, size := lookup{indexing: k.indexed(k.Arg(v, 0))}, int64(k.Type(v).Bytes())
@@ -26,8 +29,10 @@ func (k *kernel) lookupOf(v ir.Value, lanes int) lookup {
 			}
 		}
 	}
-	// A gather's cost grows with the lanes, and each permute covers as many elements.
-	r, most := k.ranges.Range(l.index), int64(lanes*lanes/16)
+	r, most := k.ranges.Range(l.index), int64(maxTableVectors)
+	if lanes < maxLanes {
+		most /= 4 // a gather is shorter, and each blend is an instruction of its own
+	}
 	if !r.Within(-ir.MaxIndexStep, ir.MaxIndexStep) {
 		return lookup{}
 	}
@@ -77,9 +82,9 @@ func (e *emitter) lookUp(v ir.Value, l lookup, c cell, m ir.Value, parts []ir.Va
 	// The array may end early. But one lane's element is in it, so the rest of that page can be read.
 	inPage := e.Cmp(ir.ULE, e.Imm(ir.OpAnd, e.Op(ir.OpPtrToInt, ir.I64, table), page-1), e.F.Int(ir.I64, page-bytes))
 	e.branch(e.Binary(ir.OpAnd, inPage, e.test(ir.OpAny, m)), parts, permute, func() {
-		e.quick = true
+		defer func(quick bool) { e.quick = quick }(e.quick)
+		e.quick = true // it is rare, so keep it short
 		e.loadCell(v, e.addressOf(e.k.Arg(v, 0), c), m, parts)
-		e.quick = false
 	})
 }
 

@@ -29,7 +29,7 @@ type kernel struct {
 	// lane it holds the value of the last iteration that the lane ran.
 	keepers map[ir.Value]*analysis.Loop
 
-	ranges   ir.Builder // which knows them
+	ranges   ir.Builder // emits nothing, but remembers the ranges of values
 	shapes   []shape
 	patterns map[ir.Value]pattern
 	crowded  bool               // it has more values alive than there are registers

@@ -273,7 +273,8 @@ func (k *kernel) isRemainder(x, y ir.Value) bool {
 	if n, _ := k.ConstInt(k.Arg(y, 1)); n < maxTileWidth {
 		return false
 	}
-	for range 6 {
+	const maxSteps = 6 // of a quotient by a constant
+	for range maxSteps {
 		if y = k.Arg(y, 0); y == x || !k.Op(y).IsIntArith() {
 			break
 		}

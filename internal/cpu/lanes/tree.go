@@ -205,5 +205,7 @@ func (k *kernel) isMadeFrom(v ir.Value, depth int, such func(query *ir.Inst) boo
 	case in.Op == ir.OpPhi:
 		return k.isMadeFrom(k.PhiArg(v, k.cfg.Preds(in.Block)[0]), depth-1, such)
 	}
-	return k.Op(v).IsPure() && slices.ContainsFunc(k.Args(v), func(arg ir.Value) bool { return k.isMadeFrom(arg, depth-1, such) })
+	args := k.Args(v)
+	args = args[max(len(args)-2, 0):] // not a select's condition
+	return k.Op(v).IsPure() && slices.ContainsFunc(args, func(arg ir.Value) bool { return k.isMadeFrom(arg, depth-1, such) })
 }

@@ -224,6 +224,11 @@ func (e *emitter) planValues() {
 		b := k.Inst(v).Block
 		k.eachUse(v, func(_ int, arg ir.Value, at ir.Block) { need(arg, k.nodes[at].region) })
 		switch op := k.Op(v); op {
+		case ir.OpLoad:
+			if l := k.lookupOf(v, e.Lanes); l.vectors > 0 && l.start != ir.None { // it takes its index apart
+				need(l.start, k.nodes[b].region)
+				need(l.index, k.nodes[b].region)
+			}
 		case ir.OpPhi:
 			e.lasting[v] = e.lasting[v] || k.target(b).parent.region != k.nodes[b].region
 		case ir.OpFreeze:
@@ -295,6 +300,8 @@ func (e *emitter) value(v ir.Value) bundle {
 		return x
 	case e.lasting[v] || in.Op == ir.OpFreeze:
 		x = e.read(e.variableOf(v))
+	case !in.Op.IsPure() && in.Op != ir.OpAlloca:
+		panic("a " + in.Op.String() + " is used where its value has not been kept")
 	default:
 		x = e.compute(v)
 	}

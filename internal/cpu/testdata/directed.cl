@@ -414,3 +414,32 @@ KERNEL(torus) {
     int x = get_global_id(0) - get_global_offset(0), width = get_global_size(0);
     out[ID] = in[(x + width - 1) % width] + 3 * in[(x + width + 2) % width] + 5 * in[(ID + 190) % 100] + 7 * in[(ID * 2u) % 67];
 }
+
+// The parts of a table's index are needed in later regions than their sum.
+KERNEL(tables_across_regions) {
+    local uint table[256];
+    int near = (in[ID] & 15) + n, far = (in[ID + 1] & 15) + in[0] % 8 * 16;
+    uint sum = 0;
+    for (int i = ID; i < 3 * n; i += get_global_size(0))
+        sum += in[i] * in[near];
+    for (int round = 0; round <= n % 3; round++) {
+        for (int i = LID; i < 256; i += SIZE)
+            table[i] = in[i + round];
+        SYNC;
+        sum = sum * 3 + table[far];
+        SYNC;
+    }
+    out[ID] = sum + in[near + 1];
+}
+
+// An address drops the high bits of an index, and so must a comparison of two.
+KERNEL(tagged_ends) {
+    ulong tagged = (ulong)in[ID] << 62 | in[ID + 1] % 7;
+    global const uint *end = (global const uint *)((global const char *)in + (tagged << 2));
+    uint sum = 0;
+    for (global const uint *p = in; p < end; p++)
+        sum = sum * 3 + *p;
+    for (global const uint *p = in + 9, *q = in; p > end && q != p; p--, q++)
+        sum = sum * 5 + *p - *q;
+    out[ID] = sum;
+}

@@ -157,10 +157,7 @@ func (l *legaliser) compare(p ir.Pred, x, y operand) operand {
 		return operand{l.Cmp(p, l.widen(x, p.IsSigned()), l.widen(y, p.IsSigned())), ir.I1}
 	}
 	// The highest limbs that differ decide, and only the top one has a sign.
-	n, unsigned := limbCount(x.t), p
-	if p.IsSigned() {
-		unsigned -= ir.SGT - ir.UGT
-	}
+	n, unsigned := limbCount(x.t), p.Unsigned()
 	xs, ys := l.limbs(x, n, p.IsSigned()), l.limbs(y, n, p.IsSigned())
 	result := l.Cmp(unsigned, xs[0], ys[0])
 	for i := 1; i < n; i++ {

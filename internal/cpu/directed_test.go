@@ -80,6 +80,7 @@ func TestFaultNamesItsWorkItem(t *testing.T) {
 	m := build(t, `
 		#define STRAY(x) out[get_global_linear_id() == n - 2 ? -1 : get_global_linear_id()] = x
 		kernel void plain(global const uint *in, global uint *out, int n) { STRAY(get_local_id(0)); }
+		kernel void teams(global const uint *in, global uint *out, int n) { STRAY(in[get_local_id(0) / 16]); }
 		kernel void sub_groups(global const uint *in, global uint *out, int n) { STRAY(sub_group_reduce_add(in[get_local_id(0)])); }`,
 		clc.Options{})
 	eachBackEnd(t, func(t *testing.T, b backEnd) {

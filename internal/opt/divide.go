@@ -50,6 +50,9 @@ func (e *editor) unsignedQuotient(x ir.Value, d uint64) ir.Value {
 	if d&(d-1) == 0 {
 		return e.Imm(ir.OpLShr, x, log)
 	}
+	if even := int64(bits.TrailingZeros64(d)); even >= 4 { // the shift shows what neighbouring ids have in common
+		return e.unsignedQuotient(e.Imm(ir.OpLShr, x, even), d>>even)
+	}
 	if int(log) == width-1 {
 		return e.Resize(e.Cmp(ir.UGE, x, e.f.Const(t, d)), t, false)
 	}

@@ -7,22 +7,16 @@ import "github.com/weftcompute/weft/internal/ir"
 // foldGroup has f find its local ids in one row, and returns the size of that.
 func foldGroup(f *ir.Func, local [3]int) [3]int {
 	below := [3]int{1, local[0], local[0] * local[1]}
-	for block := range f.Blocks {
-		b := ir.Builder{F: f, Block: ir.Block(block)}
-		insts := f.Blocks[block].Insts
-		f.Blocks[block].Insts = nil
-		for _, v := range insts {
-			if in := *f.Inst(v); in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID {
-				rest := divideSmall(&b, b.Query(in.Type, ir.LocalID, 0), below[in.Aux])
-				if n := local[in.Aux]; n&(n-1) == 0 {
-					f.Set(v, ir.Inst{Op: ir.OpAnd, Type: in.Type}, rest, f.Int(in.Type, int64(n-1)))
-				} else {
-					f.Set(v, ir.Inst{Op: ir.OpSub, Type: in.Type}, rest, b.Imm(ir.OpMul, divideSmall(&b, rest, n), int64(n)))
-				}
+	redefine(f, func(b *ir.Builder, v ir.Value) {
+		if in := *f.Inst(v); in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID {
+			rest := divideSmall(b, b.Query(in.Type, ir.LocalID, 0), below[in.Aux])
+			if n := local[in.Aux]; n&(n-1) == 0 {
+				f.Set(v, ir.Inst{Op: ir.OpAnd, Type: in.Type}, rest, f.Int(in.Type, int64(n-1)))
+			} else {
+				f.Set(v, ir.Inst{Op: ir.OpSub, Type: in.Type}, rest, b.Imm(ir.OpMul, divideSmall(b, rest, n), int64(n)))
 			}
-			f.Append(b.Block, v)
 		}
-	}
+	})
 	return [3]int{local[0] * local[1] * local[2], 1, 1}
 }
 

@@ -80,6 +80,8 @@ func Vectorise(in Kernel, opts Options) (*ir.Func, []Tile, error) {
 func plan(f *ir.Func, opts Options) (*kernel, error) {
 	local, subGroups := layOutSubGroups(f, opts.Local)
 	switch share := opts.Target.Lanes() / local[0]; {
+	case !subGroups && local[1]*local[2] == 1 && !opts.Quick:
+		local = unfoldGroup(f, local[0], opts.Target.Lanes())
 	case subGroups || share < 2 || local[1]*local[2] == 1:
 	case share >= 4 || opts.Tile.Lanes > 1 && opts.Tile.Rows == 1:
 		local = foldGroup(f, local)

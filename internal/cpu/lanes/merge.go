@@ -47,26 +47,16 @@ func (k *kernel) mergeNarrowLoads(lanes int) bool {
 		return false
 	}
 	k.dropKeepers()
-	for b := range k.Blocks {
-		k.loadWords(ir.Block(b), words)
-	}
-	opt.Clean(k.Func)
-	return true
-}
-
-// loadWords takes each load of a block that is among words out of one load of its whole word.
-func (k *kernel) loadWords(block ir.Block, words map[ir.Value][]ir.Value) {
-	b, insts, loaded := ir.Builder{F: k.Func, Block: block}, k.Blocks[block].Insts, map[ir.Value]ir.Value{}
-	k.Blocks[block].Insts = nil
-	for _, v := range insts {
+	loaded := map[ir.Value]ir.Value{} // by the first load of each word
+	redefine(k.Func, func(b *ir.Builder, v ir.Value) {
 		if word := words[v]; word != nil {
-			t := k.Type(v)
-			at := int64(slices.Index(word, v) * t.Bytes())
-			if b.Pos = k.Inst(v).Pos; loaded[word[0]] == ir.None {
+			at := int64(slices.Index(word, v) * k.Type(v).Bytes())
+			if loaded[word[0]] == ir.None {
 				loaded[word[0]] = b.Load(ir.I32, b.Offset(k.Arg(v, 0), -at), ir.Aligned(1))
 			}
-			k.Set(v, ir.Inst{Op: ir.OpTrunc, Type: t, Pos: b.Pos}, b.Imm(ir.OpLShr, loaded[word[0]], 8*at))
+			k.Set(v, ir.Inst{Op: ir.OpTrunc, Type: k.Type(v), Pos: b.Pos}, b.Imm(ir.OpLShr, loaded[word[0]], 8*at))
 		}
-		k.Append(block, v)
-	}
+	})
+	opt.Clean(k.Func)
+	return true
 }

@@ -65,6 +65,20 @@ func (k *kernel) each(visit func(v ir.Value)) {
 	}
 }
 
+// redefine lets change set each instruction of f to another, whose operands it emits before it.
+func redefine(f *ir.Func, change func(b *ir.Builder, v ir.Value)) {
+	b := ir.Builder{F: f}
+	for block := range f.Blocks {
+		insts := f.Blocks[block].Insts
+		b.Block, f.Blocks[block].Insts = ir.Block(block), nil
+		for _, v := range insts {
+			b.Pos = f.Inst(v).Pos
+			change(&b, v)
+			f.Append(b.Block, v)
+		}
+	}
+}
+
 // eachUse calls visit with each operand of v and the block that needs it.
 func (k *kernel) eachUse(v ir.Value, visit func(i int, arg ir.Value, at ir.Block)) {
 	for i, arg := range k.Args(v) {

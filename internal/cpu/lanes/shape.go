@@ -192,6 +192,9 @@ func (k *kernel) shapeOf(v ir.Value) shape {
 	if f == irregular || f == likely && stride == 0 {
 		return varying(d)
 	}
+	if stride == 0 && in.Op == ir.OpSub { // as in (id+k) - id
+		d &^= dimX
+	}
 	return shape{d, f, stride}
 }
 

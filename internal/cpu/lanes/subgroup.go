@@ -22,22 +22,16 @@ func layOutSubGroups(f *ir.Func, local [3]int) ([3]int, bool) {
 	if size == 0 {
 		return local, false
 	}
-	for block := range f.Blocks {
-		b := ir.Builder{F: f, Block: ir.Block(block)}
-		insts := f.Blocks[block].Insts
-		f.Blocks[block].Insts = nil
-		for _, v := range insts {
-			switch in := *f.Inst(v); {
-			case in.Op == ir.OpLane:
-				f.Set(v, ir.Inst{Op: ir.OpQuery, Type: in.Type, Sub: uint8(ir.LocalID)})
-			case in.Op == ir.OpSubGroupID:
-				f.Set(v, ir.Inst{Op: ir.OpQuery, Type: in.Type, Sub: uint8(ir.LocalID), Aux: 1})
-			case in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID:
-				f.Set(v, ir.Inst{Op: ir.OpAdd, Type: in.Type}, idInRows(&b, in.Type, int(in.Aux), local, size), f.Zero(in.Type))
-			}
-			f.Append(b.Block, v)
+	redefine(f, func(b *ir.Builder, v ir.Value) {
+		switch in := *f.Inst(v); {
+		case in.Op == ir.OpLane:
+			f.Set(v, ir.Inst{Op: ir.OpQuery, Type: in.Type, Sub: uint8(ir.LocalID)})
+		case in.Op == ir.OpSubGroupID:
+			f.Set(v, ir.Inst{Op: ir.OpQuery, Type: in.Type, Sub: uint8(ir.LocalID), Aux: 1})
+		case in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID:
+			f.Set(v, ir.Inst{Op: ir.OpAdd, Type: in.Type}, idInRows(b, in.Type, int(in.Aux), local, size), f.Zero(in.Type))
 		}
-	}
+	})
 	total := local[0] * local[1] * local[2]
 	if total%size != 0 {
 		skipPadding(f, total, size)

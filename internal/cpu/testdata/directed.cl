@@ -443,3 +443,33 @@ KERNEL(tagged_ends) {
         sum = sum * 5 + *p - *q;
     out[ID] = sum;
 }
+
+// A row of work-items that is cut into teams, each with loops and barriers of its own.
+KERNEL(teams) {
+    local uint sums[MAX_SIZE];
+    int team = LID / 16, lane = LID % 16, first = ID & ~15;
+    uint sum = get_local_id(1) + (ID + 32) / 48 + (LID + 8) / 16;
+    for (int i = lane; i < 20 + in[first] % 30; i += 16)
+        sum = sum * 3 + in[ID / 32 * ROW + i] + (i >> 4) + (ID & 47);
+    for (int i = LID; i < 200; i += 32)
+        sum = sum * 5 + in[i / 32] + in[i % 64];
+    sums[LID] = sum;
+    for (int distance = 8; distance > 0; distance /= 2) {
+        SYNC;
+        if (lane < distance && LID + distance < SIZE)
+            sums[LID] += sums[LID + distance];
+    }
+    SYNC;
+    out[ID] = sums[16 * team] + sum;
+}
+
+// The difference of two values with one stride is the same for all, but only in the same iteration.
+KERNEL(lags) {
+    int i = LID, lag = 0;
+    uint sum = 0;
+    for (; i < 70 + n % 5 && in[i] % 32; i++, lag = i - LID)
+        sum = sum * 3 + in[i] * in[i - LID];
+    int start = ID - LID;
+    SYNC;
+    out[ID] = sum + in[lag] + in[i - LID] + start;
+}

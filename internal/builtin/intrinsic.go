@@ -90,6 +90,10 @@ func intrinsic(name string) (builtin, shape string, signed bool) {
 		return "from_half_bits", "Sk", false
 	case "convert.to.fp16":
 		return "to_half_bits", "kS", false
+	case "experimental.cttz.elts":
+		return "first_active", "kIk", false
+	case "experimental.vector.extract.last.active":
+		return "last_active", "eAbe", false
 	}
 	switch op, _ := strings.CutPrefix(name, "vector.reduce."); op {
 	case name:

@@ -153,6 +153,10 @@ func (c *call) lower() ir.Value {
 		return c.truth(c.inClass(a[0], classNormal))
 	case "isfinite":
 		return c.truth(c.inClass(a[0], classFinite))
+	case "first_active":
+		return c.firstActive()
+	case "last_active":
+		return c.lastActive()
 	case "is_class":
 		return c.inClass(a[0], class(c.constant(1)))
 	case "signbit":

@@ -60,6 +60,25 @@ func (c *call) reduction(name string) ir.Value {
 	}
 }
 
+// firstActive gives the number of the first lane that is not zero, or the number of lanes.
+func (c *call) firstActive() ir.Value {
+	n := c.F.Type(c.args[0]).Lanes()
+	first := c.F.Int(c.result, int64(n))
+	for i := n - 1; i >= 0; i-- {
+		first = c.Select(c.isSet(c.lane(c.args[0], i)), c.F.Int(c.result, int64(i)), first)
+	}
+	return first
+}
+
+// lastActive gives the last lane of a vector that a mask has, or else the third argument.
+func (c *call) lastActive() ir.Value {
+	last := c.args[2]
+	for i := range c.F.Type(c.args[0]).Lanes() {
+		last = c.Select(c.lane(c.args[1], i), c.lane(c.args[0], i), last)
+	}
+	return last
+}
+
 // shuffle picks lanes from one vector or two by the low bits of each lane of the last argument.
 func (c *call) shuffle() ir.Value {
 	f, from, mask := c.F, c.args[:len(c.args)-1], c.args[len(c.args)-1]

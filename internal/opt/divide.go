@@ -44,14 +44,18 @@ func scaledInverse(n, d uint64, width int) (quotient, rest uint64) {
 	return bits.Div64(n>>(64-width), n<<width, d)
 }
 
+// minTeam is the least factor of a divisor that gets a shift of its own, which shows
+// the vectoriser that so many neighbouring ids have one quotient.
+const minTeam = 16
+
 func (e *editor) unsignedQuotient(x ir.Value, d uint64) ir.Value {
 	t := e.f.Type(x)
 	width, log := t.Bits(), int64(bits.Len64(d)-1)
 	if d&(d-1) == 0 {
 		return e.Imm(ir.OpLShr, x, log)
 	}
-	if even := int64(bits.TrailingZeros64(d)); even >= 4 { // the shift shows what neighbouring ids have in common
-		return e.unsignedQuotient(e.Imm(ir.OpLShr, x, even), d>>even)
+	if twos := int64(bits.TrailingZeros64(d)); d%minTeam == 0 {
+		return e.unsignedQuotient(e.Imm(ir.OpLShr, x, twos), d>>twos)
 	}
 	if int(log) == width-1 {
 		return e.Resize(e.Cmp(ir.UGE, x, e.f.Const(t, d)), t, false)

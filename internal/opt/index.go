@@ -81,16 +81,20 @@ func (e *editor) compareIndices(v ir.Value, counters table[bool]) ir.Value {
 			distance.add(f, f.Arg(p, 1), 1-2*int64(i), 0)
 		}
 	}
-	p, sign, factors := in.Pred().Signed(), int64(1), distance.constant|1<<32
+	// The left side is not wrapped below, so it takes only what cannot overflow.
+	isLeft := func(x term) bool { return counters.get(x.value) && x.times == int64(int32(x.times)) }
+	p, sign := in.Pred().Signed(), int64(1)
+	if slices.ContainsFunc(distance.terms, func(x term) bool { return isLeft(x) && x.times < 0 }) {
+		p, sign = p.Swapped(), -1
+	}
+	factors := distance.constant | maxCounterStep // which bounds the scale
 	for _, x := range distance.terms {
-		if factors |= x.times; counters.get(x.value) && x.times < 0 {
-			p, sign = in.Pred().Signed().Swapped(), -1
-		}
+		factors |= x.times
 	}
 	scale := int64(bits.TrailingZeros64(uint64(factors)))
 	left, right := f.Zero(ir.I64), f.Int(ir.I64, -sign*distance.constant>>scale)
 	for _, x := range distance.terms {
-		if counters.get(x.value) {
+		if isLeft(x) {
 			left = e.Binary(ir.OpAdd, left, e.Imm(ir.OpMul, x.value, sign*x.times>>scale))
 		} else {
 			right = e.Binary(ir.OpAdd, right, e.Imm(ir.OpMul, x.value, -sign*x.times>>scale))

@@ -192,7 +192,8 @@ func (k *kernel) shapeOf(v ir.Value) shape {
 	if f == irregular || f == likely && stride == 0 {
 		return varying(d)
 	}
-	if stride == 0 && in.Op == ir.OpSub { // as in (id+k) - id
+	// Equal strides cancel, as in (id+k) - id. Another exact stride of zero may be a private address.
+	if stride == 0 && in.Op == ir.OpSub {
 		d &^= dimX
 	}
 	return shape{d, f, stride}

@@ -8,7 +8,9 @@ import (
 )
 
 // A kernel often cuts one long row of work-items into teams, by id/32 and id%32. With
-// a row for each team, the quotient is a scalar and the remainder has a stride.
+// a row for each team, the quotient is a scalar and the remainder has a stride. Such a
+// shift or mask is a cut. The smallest team of any cut sets the width of the rows,
+// which may be that of the whole group.
 
 // unfoldGroup lays out f's group, which is one row, in teams of at least a vector, and returns its size.
 func unfoldGroup(f *ir.Func, size, lanes int) [3]int {
@@ -28,7 +30,7 @@ func unfoldGroup(f *ir.Func, size, lanes int) [3]int {
 			// Take the result of the team's first work-item, and add the place in the team if the cut keeps it.
 			x, by := b.Query(in.Type, ir.LocalID, 0), f.Arg(v, 1)
 			first := b.Binary(in.Op, b.Binary(ir.OpSub, f.Arg(v, 0), x), by)
-			if mask, _ := f.ConstBits(by); in.Op != ir.OpAnd || mask&1 == 0 {
+			if n, _ := f.ConstBits(by); in.Op != ir.OpAnd || n&1 == 0 {
 				x = f.Zero(in.Type)
 			}
 			f.Set(v, ir.Inst{Op: ir.OpAdd, Type: in.Type, Pos: in.Pos}, first, x)
@@ -39,7 +41,7 @@ func unfoldGroup(f *ir.Func, size, lanes int) [3]int {
 	return f.ReqdGroupSize
 }
 
-// isLocalID needs no dimension: in a group of one row, the others have been folded to zero.
+// isLocalID is for a group of one row, whose ids along other dimensions opt.Specialise has made zero.
 func isLocalID(in *ir.Inst) bool {
 	return in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID
 }
@@ -53,20 +55,23 @@ func findCuts(f *ir.Func, lanes int) map[ir.Value]int {
 			if op != ir.OpLShr && op != ir.OpAShr && op != ir.OpAnd || f.Type(v).Bits() < 32 {
 				continue
 			}
-			n, ok := f.ConstBits(f.Arg(v, 1))
+			by, ok := f.ConstBits(f.Arg(v, 1))
+			low := by // how many low bits it treats alike
 			if op == ir.OpAnd {
-				n = uint64(max(bits.TrailingZeros64(n), bits.TrailingZeros64(^n)))
+				low = uint64(max(bits.TrailingZeros64(by), bits.TrailingZeros64(^by)))
 			}
-			if !ok || n >= uint64(f.Type(v).Bits()) {
+			if !ok || low >= uint64(f.Type(v).Bits()) {
 				continue
 			}
-			if team := 1 << min(int(n), sharedBits(&ranges, f.Arg(v, 0), 4)); team >= lanes {
+			if team := 1 << min(int(low), sharedBits(&ranges, f.Arg(v, 0), maxSharedDepth)); team >= lanes {
 				cuts[v] = team
 			}
 		}
 	}
 	return cuts
 }
+
+const maxSharedDepth = 4
 
 // sharedBits returns how many low bits v has in common with the local id.
 func sharedBits(b *ir.Builder, v ir.Value, depth int) int {

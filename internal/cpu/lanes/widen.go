@@ -41,7 +41,7 @@ func (e *emitter) apply(in ir.Inst, s shape, args ...bundle) bundle {
 	var buf [3]ir.Value
 	operands := buf[:len(args)]
 	if !e.isVector(s) {
-		if e.Lanes > 1 && s.dims&dimX != 0 {
+		if e.Lanes > 1 && (s.dims|args[0].dims)&dimX != 0 {
 			// The first work-item may be inactive, and then owes these flags nothing.
 			in.Flags &= ir.Index
 		}

@@ -441,6 +441,10 @@ KERNEL(tagged_ends) {
         sum = sum * 3 + *p;
     for (global const uint *p = in + 9, *q = in; p > end && q != p; p--, q++)
         sum = sum * 5 + *p - *q;
+    global const uint *p = in;
+    for (ulong i = 0; i < 20 + n % 9; i++, p++)
+        if (i % 3 == 0 && p <= in + i * 0x5555555555555556 + 5)
+            sum = sum * 7 + *p;
     out[ID] = sum;
 }
 

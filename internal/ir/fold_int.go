@@ -153,6 +153,15 @@ func (b *Builder) foldSub(x, y Value) Value {
 			return b.Binary(OpAdd, r, b.Binary(OpSub, r, y))
 		}
 	}
+	// LLVM writes a remainder like this if the quotient is needed too, which hides its range.
+	if q, n, ok := b.match(y, OpMul); ok && isWord(b.F.Type(x)) {
+		if b.F.Op(n) == OpUDiv || b.F.Op(n) == OpSDiv {
+			q, n = n, q
+		}
+		if in := b.F.insts[q]; (in.Op == OpUDiv || in.Op == OpSDiv) && in.arg[0] == x && in.arg[1] == n && b.Range(n).Min > 0 {
+			return b.Binary(in.Op-OpUDiv+OpURem, x, n)
+		}
+	}
 	if r, s, ok := b.match(y, OpSub); ok && r == x {
 		return s
 	} else if ok && b.is(r, 0) {

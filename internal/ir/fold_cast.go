@@ -42,7 +42,7 @@ func (b *Builder) foldCast(in *Inst, x Value) Value {
 			return z
 		}
 	}
-	if op == OpZExt && inner.Op == OpTrunc && from == t && t.Elem() == I32 && !inner.Type.IsBool() && t.IsVector() {
+	if op == OpZExt && inner.Op == OpTrunc && from == t && t.Elem() == I32 && (!t.IsVector() || !inner.Type.IsBool()) {
 		return b.Imm(OpAnd, z, 1<<inner.Type.Bits()-1)
 	}
 	if !isWord(t) || !from.IsInt() || from.IsVector() || from.Bits() > 64 {
@@ -54,9 +54,7 @@ func (b *Builder) foldCast(in *Inst, x Value) Value {
 	switch {
 	case op == OpTrunc && extends && from.Bits() < t.Bits():
 		return b.Op(inner.Op, t, z)
-	case inner.Op != OpTrunc || from != t || op != OpZExt && op != OpSExt || in.Flags&Index != 0:
-	case op == OpZExt && t == I32:
-		return b.Imm(OpAnd, z, 1<<inner.Type.Bits()-1)
+	case inner.Op != OpTrunc || from != t || in.Flags&Index != 0:
 	case op == OpSExt && t == I32 && b.Range(z).magnitude() < inner.Type.Bits():
 		return z
 	}

@@ -139,8 +139,15 @@ func (w *walk) comparison(cond ir.Value, want bool) (p ir.Pred, x line, limit ir
 func (w *walk) findLast() ir.Value {
 	f := w.f
 	for _, b := range slices.Backward(w.loop.Blocks) {
-		if w.exits(w.loop, b) && w.cfg.Dominates(b, w.cfg.Preds(w.loop.Header)[1]) {
-			if ends := w.endsBy(f.Arg(f.Terminator(b), 0), w.loops.Contains(w.loop, f.Blocks[b].Succs[0]), maxTestDepth); ends != ir.None {
+		if !w.exits(w.loop, b) || !w.cfg.Dominates(b, w.cfg.Preds(w.loop.Header)[1]) {
+			continue
+		}
+		onward := f.Blocks[b].Succs[0]
+		if !w.loops.Contains(w.loop, onward) {
+			onward = f.Blocks[b].Succs[1]
+		}
+		for _, c := range w.conditions(b, onward, maxTestDepth) {
+			if ends := w.endsBy(c.test, c.holds); ends != ir.None {
 				return ends
 			}
 		}
@@ -149,14 +156,8 @@ func (w *walk) findLast() ir.Value {
 }
 
 // endsBy is findLast for a loop that goes on only while cond is as wanted.
-func (w *walk) endsBy(cond ir.Value, want bool, depth int) ir.Value {
+func (w *walk) endsBy(cond ir.Value, want bool) ir.Value {
 	f := w.f
-	if op := f.Op(cond); depth > 0 && (op == ir.OpAnd && want || op == ir.OpOr && !want) {
-		if ends := w.endsBy(f.Arg(cond, 0), want, depth-1); ends != ir.None {
-			return ends
-		}
-		return w.endsBy(f.Arg(cond, 1), want, depth-1)
-	}
 	p, x, limit := w.comparison(cond, want)
 	if x.step == 0 || p == ir.EQ {
 		return ir.None

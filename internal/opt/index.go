@@ -56,7 +56,7 @@ func (e *editor) indexWalks(l *analysis.Loop, counters *table[bool]) {
 // tripCounter returns, as i64 in l's header, the number of trips before this one and with it.
 func (e *editor) tripCounter(l *analysis.Loop) (count, counted ir.Value) {
 	f, preds := e.f, e.cfg.Preds(l.Header)
-	for _, c := range e.conditions(preds[1], l.Header) {
+	for _, c := range e.counterTests(preds[1], l.Header) {
 		phi, step := e.counterOf(l, c)
 		if step == 1 && f.PhiArg(phi, preds[0]) == f.Zero(f.Type(phi)) && (c.pred == ir.SLT || c.pred == ir.ULT || c.pred == ir.NE) {
 			if count = phi; f.Type(phi) != ir.I64 {

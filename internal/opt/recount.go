@@ -16,50 +16,12 @@ func recount(e *editor) {
 	e.Reset()
 	for _, l := range e.loops.All {
 		if preds := e.cfg.Preds(l.Header); len(preds) == 2 {
-			for _, c := range e.conditions(preds[1], l.Header) {
+			for _, c := range e.counterTests(preds[1], l.Header) {
 				e.recountBy(l, c)
 			}
 		}
 	}
 	e.substitute()
-}
-
-// A condition says that "x pred y" holds when the comparison test has the value holds.
-type condition struct {
-	test  ir.Value
-	holds bool
-	pred  ir.Pred
-	x, y  ir.Value
-}
-
-func (c condition) swapped() condition {
-	c.pred, c.x, c.y = c.pred.Swapped(), c.y, c.x
-	return c
-}
-
-// conditions returns some that hold on an edge, each both ways round.
-func (e *editor) conditions(from, to ir.Block) (all []condition) {
-	f, succs := e.f, e.f.Blocks[from].Succs
-	if len(succs) != 2 || succs[0] == succs[1] {
-		return nil
-	}
-	holds := succs[0] == to
-	var visit func(v ir.Value, depth int)
-	visit = func(v ir.Value, depth int) {
-		switch in := f.Inst(v); {
-		case in.Op == ir.OpICmp:
-			c := condition{v, holds, in.Pred(), f.Arg(v, 0), f.Arg(v, 1)}
-			if !holds {
-				c.pred = c.pred.Inverse()
-			}
-			all = append(all, c, c.swapped())
-		case depth > 0 && (in.Op == ir.OpAnd && holds || in.Op == ir.OpOr && !holds):
-			visit(f.Arg(v, 0), depth-1)
-			visit(f.Arg(v, 1), depth-1)
-		}
-	}
-	visit(f.Arg(f.Terminator(from), 0), 2)
-	return all
 }
 
 // recountBy changes the counter of l that c, a condition of going round again, sets a limit to.
@@ -97,6 +59,14 @@ func (e *editor) recountBy(l *analysis.Loop, c condition) {
 	e.changed = true
 }
 
+// counterTests returns the nearest conditions of an edge, each both ways round.
+func (e *editor) counterTests(from, to ir.Block) (all []condition) {
+	for _, c := range e.conditions(from, to, 2) {
+		all = append(all, c, condition{c.test, c.holds, c.pred.Swapped(), c.y, c.x})
+	}
+	return all
+}
+
 // counterOf returns the phi of l whose next value c compares with a limit, and its constant step; or 0.
 func (e *editor) counterOf(l *analysis.Loop, c condition) (phi ir.Value, step int64) {
 	f := e.f
@@ -127,7 +97,7 @@ func (e *editor) holdsOnEntry(l *analysis.Loop, p ir.Pred, x, y ir.Value) bool {
 	if above := e.cfg.Preds(from); len(f.Blocks[from].Succs) == 1 && len(above) == 1 {
 		from, to = above[0], from
 	}
-	return e.Range(x).Always(p, e.Range(y)) || slices.ContainsFunc(e.conditions(from, to), func(c condition) bool {
+	return e.Range(x).Always(p, e.Range(y)) || slices.ContainsFunc(e.counterTests(from, to), func(c condition) bool {
 		return c.pred == p && c.x == x && c.y == y
 	})
 }

@@ -8,7 +8,7 @@ import "github.com/weftcompute/weft/internal/ir"
 func foldGroup(f *ir.Func, local [3]int) [3]int {
 	below := [3]int{1, local[0], local[0] * local[1]}
 	redefine(f, func(b *ir.Builder, v ir.Value) {
-		if in := *f.Inst(v); in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID {
+		if in := *f.Inst(v); isLocalID(&in) {
 			rest := divideSmall(b, b.Query(in.Type, ir.LocalID, 0), below[in.Aux])
 			if n := local[in.Aux]; n&(n-1) == 0 {
 				f.Set(v, ir.Inst{Op: ir.OpAnd, Type: in.Type}, rest, f.Int(in.Type, int64(n-1)))

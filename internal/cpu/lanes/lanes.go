@@ -76,13 +76,16 @@ func Vectorise(in Kernel, opts Options) (*ir.Func, []Tile, error) {
 	return emit(versions, in.Test, in.InsideTest, opts), versions[0].tiles, nil
 }
 
-// plan readies f to be emitted, in the group's own shape or folded.
+// plan readies f to be emitted, in the group's own shape, folded or unfolded.
 func plan(f *ir.Func, opts Options) (*kernel, error) {
 	local, subGroups := layOutSubGroups(f, opts.Local)
 	switch share := opts.Target.Lanes() / local[0]; {
-	case !subGroups && local[1]*local[2] == 1 && !opts.Quick:
-		local = unfoldGroup(f, local[0], opts.Target.Lanes())
-	case subGroups || share < 2 || local[1]*local[2] == 1:
+	case subGroups:
+	case local[1]*local[2] == 1:
+		if !opts.Quick {
+			local = unfoldGroup(f, local[0], opts.Target.Lanes())
+		}
+	case share < 2:
 	case share >= 4 || opts.Tile.Lanes > 1 && opts.Tile.Rows == 1:
 		local = foldGroup(f, local)
 	case !opts.Quick && opts.Tile.Lanes == 0:

@@ -44,7 +44,7 @@ func (e *emitter) load(v ir.Value) bundle {
 	p := e.k.Arg(v, 0)
 	s := varying(e.k.shape(p).dims)
 	x := e.newBundle(s, e.k.Type(v))
-	active := e.activeIn(s)
+	active, table := e.activeIn(s), e.k.lookupOf(v, e.Lanes)
 	for _, c := range e.cells(s) {
 		parts := e.at(x, c)
 		if !e.isVector(s) {
@@ -53,8 +53,8 @@ func (e *emitter) load(v ir.Value) bundle {
 			e.prefetchRow(v, at)
 			continue
 		}
-		if l := e.k.lookupOf(v, e.Lanes); l.vectors > 0 && !e.inHaste() {
-			e.lookUp(v, l, c, e.vector(active, c, 0), parts)
+		if table.vectors > 0 && !e.inHaste() {
+			e.lookUp(v, table, c, e.vector(active, c, 0), parts)
 			continue
 		}
 		e.loadEitherWay(v, e.addressOf(p, c), e.vector(active, c, 0), parts)

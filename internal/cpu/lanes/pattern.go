@@ -89,7 +89,7 @@ func (p pattern) alignment() int {
 func (f patterns) derive(v ir.Value, depth int) pattern {
 	in, args := f.Inst(v), f.Args(v)
 	switch {
-	case in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID && in.Aux == 0:
+	case isLocalID(in) && in.Aux == 0:
 		return f.line(0, 1, int(log2(int64(f.lanes))))
 	case in.Op == ir.OpPhi:
 		return f.counter(v, depth)

@@ -65,6 +65,8 @@ func (k *kernel) each(visit func(v ir.Value)) {
 	}
 }
 
+func isLocalID(in *ir.Inst) bool { return in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID }
+
 // redefine lets change set each instruction of f to another, whose operands it emits before it.
 func redefine(f *ir.Func, change func(b *ir.Builder, v ir.Value)) {
 	b := ir.Builder{F: f}

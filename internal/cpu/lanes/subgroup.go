@@ -28,7 +28,7 @@ func layOutSubGroups(f *ir.Func, local [3]int) ([3]int, bool) {
 			f.Set(v, ir.Inst{Op: ir.OpQuery, Type: in.Type, Sub: uint8(ir.LocalID)})
 		case in.Op == ir.OpSubGroupID:
 			f.Set(v, ir.Inst{Op: ir.OpQuery, Type: in.Type, Sub: uint8(ir.LocalID), Aux: 1})
-		case in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID:
+		case isLocalID(&in):
 			f.Set(v, ir.Inst{Op: ir.OpAdd, Type: in.Type}, idInRows(b, in.Type, int(in.Aux), local, size), f.Zero(in.Type))
 		}
 	})

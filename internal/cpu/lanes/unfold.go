@@ -13,6 +13,7 @@ import (
 // which may be that of the whole group.
 
 // unfoldGroup lays out f's group, which is one row, in teams of at least a vector, and returns its size.
+// Every local id is that along the row: opt.Specialise has made the others zero.
 func unfoldGroup(f *ir.Func, size, lanes int) [3]int {
 	cuts, width := findCuts(f, lanes), size&-size
 	for _, team := range cuts {
@@ -39,11 +40,6 @@ func unfoldGroup(f *ir.Func, size, lanes int) [3]int {
 	f.ReqdGroupSize = [3]int{width, size / width, 1}
 	opt.Clean(f)
 	return f.ReqdGroupSize
-}
-
-// isLocalID is for a group of one row, whose ids along other dimensions opt.Specialise has made zero.
-func isLocalID(in *ir.Inst) bool {
-	return in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID
 }
 
 // findCuts returns the shifts and masks that keep or drop all of a work-item's place in a team, with the largest such team.

@@ -7,7 +7,7 @@ func (e *emitter) compute(v ir.Value) bundle {
 	in := *e.k.Inst(v)
 	switch in.Op {
 	case ir.OpQuery, ir.OpBound:
-		if in.Op == ir.OpQuery && ir.Query(in.Sub) == ir.LocalID {
+		if isLocalID(&in) {
 			return e.localID(in.Type, int(in.Aux))
 		}
 		return e.single(e.launchValue(&in))

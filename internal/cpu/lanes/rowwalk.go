@@ -67,13 +67,17 @@ func (k *kernel) unrollRowWalks(lanes int) bool {
 		if len(l.Blocks) > 1 || len(insts) > maxRowWalk || len(k.cfg.Preds(l.Header)) != 2 || k.target(l.Header).fork&dimX != 0 || k.spins {
 			continue
 		}
-		i := slices.IndexFunc(insts, func(v ir.Value) bool { return k.loadsInOrder(v, l, c) && k.Type(v) != ir.F16 && k.isFarApart(v) })
+		// Narrow loads pay only once they are merged into words, which an effect between them prevents.
+		merges := !slices.ContainsFunc(insts[:len(insts)-1], func(v ir.Value) bool { return k.Inst(v).HasEffect() })
+		i := slices.IndexFunc(insts, func(v ir.Value) bool {
+			return k.loadsInOrder(v, l, c) && k.isFarApart(v) && (!isNarrow(k.Type(v)) || merges && k.Type(v) != ir.F16)
+		})
 		switch {
 		case i < 0:
-		case !isNarrow(k.Type(insts[i])):
+		case isNarrow(k.Type(insts[i])):
+			walks = append(walks, walk{l, 2 * lanes})
+		default:
 			walks = append(walks, walk{l, lanes})
-		case !slices.ContainsFunc(insts[:len(insts)-1], func(v ir.Value) bool { return k.Inst(v).HasEffect() }):
-			walks = append(walks, walk{l, 2 * lanes}) // they will be merged into words
 		}
 	}
 	if walks == nil {
